@@ -23,8 +23,12 @@ from orchestrator.plan.model import Build
 from orchestrator.plan.planner import Planner
 from orchestrator.store.store import Store, open_store
 
-# What comes from the network is shared with the user's own cache; nothing that is built is.
-SHARED = ("downloads", "repodata", "uv", "locks")
+
+def share_downloads(cache: Cache) -> None:
+    """What comes from the network is shared with the user's own cache; nothing that is built is."""
+    for name in "downloads", "repodata", "uv", "locks":
+        if not (link := cache.folder() / name).is_symlink():
+            link.symlink_to(Cache().folder(name))
 
 
 @dataclass(frozen=True)
@@ -125,9 +129,7 @@ class Bench:
 
     def _written(self, name: str, keys: dict[str, Any]) -> Place:
         place = Place(self.work / name)
-        for shared in SHARED:
-            if not (link := place.cache.folder() / shared).is_symlink():
-                link.symlink_to(Cache().folder(shared))
+        share_downloads(place.cache)
         axes = {
             "tvm": {source: self.source(source) for source in self.matrix.sources},
             "python": list(dict.fromkeys(cell.python for cell in self.cells)),

@@ -14,6 +14,9 @@ oldest_gpu: {"11": "3.5", "12": "5.0", "13": "7.5"}
 # ...and a new GPU needs a CUDA that knows it.
 oldest_cuda: {"8.0": "11.0", "8.6": "11.1", "8.9": "11.8", "10.0": "12.8"}
 
+# The Pythons to propose where the host's does not suit, newest first.
+python: ["3.13", "3.12", "3.11", "3.10", "3.9", "3.8", "3.7", "3.6"]
+
 # The CUDA versions to propose, newest first.
 cuda: ["13.0", "12.8", "12.4", "12.0"]
 

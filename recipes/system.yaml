@@ -31,6 +31,11 @@ cc: [gxx=13, binutils, which]
 # numpy's wheels expect the system to have libstdc++.
 interpreter: ["python={python}", pip, libstdcxx]
 
+# Linked statically, so that a wheel needs no LLVM on the host and meets no other in the process.
+use_llvm: llvm-config --ignore-libllvm --link-static
+libxml2_devel_since: 18  # an older LLVM has a libxml2 from before its headers were split off
+
+plain_cuda_wheels_since: 13  # before this CUDA, NVIDIA's wheels have a suffix such as -cu12
 cuda_architectures: [75]  # CMake's default, `native`, needs a GPU
 
 # The most files in one batch. Each batch pays some seconds for the templates that it instantiates,

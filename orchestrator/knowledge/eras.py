@@ -66,6 +66,10 @@ class Bindings(Model):
 
     name: str
     folder: str = ""
+    version_header: str = ""
+    """Under `folder`."""
+    library: str | None = None
+    """The file in this wheel that TVM's own libraries link against."""
     packages: tuple[str, ...]
     stable_abi: str | None = None
     cmake: dict[str, str] = {}

@@ -23,6 +23,9 @@ class System(Model):
     tools: tuple[str, ...]
     cc: tuple[str, ...]
     interpreter: tuple[str, ...]
+    use_llvm: str
+    libxml2_devel_since: int
+    plain_cuda_wheels_since: int
     cuda_architectures: tuple[int, ...]
     batch_size: int
     unused_folders: tuple[str, ...]

@@ -11,6 +11,7 @@ class Facts(Model):
     needed_to_load: dict[str, str]
     oldest_gpu: dict[str, str]
     oldest_cuda: dict[str, str]
+    python: tuple[str, ...]
     cuda: tuple[str, ...]
     releases: tuple[str, ...]
     names: dict[str, str]

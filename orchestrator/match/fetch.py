@@ -24,12 +24,8 @@ def wheel(store: Store, wanted: Wheel, folder: Path) -> Path:
         return path
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".pull-", dir=folder) as scratch:
-        unchecked, address = Path(scratch, "wheel"), store.address(wanted.key)
-        if not store.storage.download(wanted.key, unchecked):
-            raise Error(f"{address} is missing.", TELL_OWNER)
-        if (found := sha256_of(unchecked)) != wanted.sha256:
-            raise Error(f"{address} has sha256 {found}, not {wanted.sha256}.", TELL_OWNER)
-        unchecked.replace(path)
+        store.download(wanted.key, wanted.sha256, Path(scratch, "wheel"), TELL_OWNER)
+        Path(scratch, "wheel").replace(path)
     return path
 
 

@@ -21,8 +21,6 @@ from orchestrator.matrix.read import read
 from orchestrator.matrix.schema import UPSTREAM
 from orchestrator.plan.planner import Planner
 
-OLDER_PYTHONS = tuple(f"3.{minor}" for minor in range(13, spelling.OLDEST_PYTHON - 1, -1))
-
 
 @dataclass(frozen=True)
 class Proposal:
@@ -51,8 +49,8 @@ def propose(choice: Choice, host: Host, wishes: Wishes) -> Proposal:
         new = {"tvm": {name: {"git": UPSTREAM, "ref": ref}}}
     else:
         return Proposal(None, _unknown(choice, wishes))
-    wanted = wishes.python or host.target or host.python or OLDER_PYTHONS[0]
-    skips = skip_reasons(ref, backend, [wanted, *OLDER_PYTHONS])
+    wanted = wishes.python or host.target or host.python or facts().python[0]
+    skips = skip_reasons(ref, backend, [wanted, *facts().python])
     python = next((python for python, skip in skips.items() if not skip), None)
     if python is None:
         return Proposal(None, f"No matrix entry would fit. {skips[wanted]}")

@@ -108,16 +108,15 @@ class Profile:
     @cached_property
     def _names(self) -> dict[str, str]:
         major = (self.cuda or "0").partition(".")[0]
-        # NVIDIA's wheels dropped the -cu12 suffix with CUDA 13.
-        suffix = f"-cu{major}" if int(major) < 13 else ""
+        suffix = f"-cu{major}" if int(major) < system().plain_cuda_wheels_since else ""
+        has_devel = Version(self.llvm).major >= system().libxml2_devel_since
         return {
             "platform": self.cell.platform,
             "machine": self.platform.machine,
             "glibc": self.glibc,
             "python": self.cell.python_version,
             "llvm": self.llvm,
-            # Older LLVMs are built against a libxml2 from before its headers were split off.
-            "libxml2": "libxml2-devel" if Version(self.llvm).major >= 18 else "libxml2",
+            "libxml2": "libxml2-devel" if has_devel else "libxml2",
             "cuda": self.cuda or "",
             "cuda_major": major,
             "cuda_suffix": suffix,

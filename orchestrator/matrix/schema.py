@@ -93,6 +93,12 @@ def is_folder(address: str) -> bool:
     return not re.match(r"[^/]{2,}:", address)
 
 
+def github_page(address: str) -> str | None:
+    """That of a repository on GitHub, under which its commits can be linked."""
+    found = re.fullmatch(r"(https://github\.com/[\w.-]+/[\w.-]+?)(?:\.git)?/?", address, re.ASCII)
+    return found and found[1]
+
+
 def is_local(address: str) -> bool:
     return is_folder(address) or address.startswith("file:")
 

@@ -118,7 +118,7 @@ class StepPlanner:
             for name, backend in backends().items()
             if name in profile.backends or not backend.feature or profile.has(backend.feature)
         }
-        switches[era.option("USE_LLVM")] = "llvm-config --ignore-libllvm --link-static"
+        switches[era.option("USE_LLVM")] = system().use_llvm
         for need in profile.needs:
             switches |= {name: profile.fill(value) for name, value in need.cmake.items()}
         sections = {
@@ -193,9 +193,10 @@ class StepPlanner:
         ]
         if era.bindings:
             requires.append(f"{era.bindings.name}=={self._bindings_version}")
-        if era.bindings and not era.bindings.cython:
-            external.append("libtvm_ffi.so")
-            search.insert(0, "tvm_ffi/lib")
+        if era.bindings and era.bindings.library:
+            folder, _, library = era.bindings.library.rpartition("/")
+            external.append(library)
+            search.insert(0, folder)
         for other in others:
             external += other.libraries
             search[:0] = dict.fromkeys(other.libraries.values())

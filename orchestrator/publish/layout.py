@@ -93,15 +93,15 @@ def load(store: Store, engine: Engine, cache: Cache, image: Image) -> str:
     reference = local_name(image)
     found = manifest(store, image.layout)
     if found is None:
-        raise _damaged(store, image.layout)
+        address = store.storage.address(blob_key(image.layout))
+        raise Error(f"{address} is missing or damaged.", REPAIR)
     if images.identity(engine, reference) == found.config.digest:
         return reference
     with _scratch(cache) as scratch:
         items = {}
         for blob in found.config, *found.layers:
             path = scratch / blob.sha256
-            if not store.storage.download(blob_key(blob), path) or sha256_of(path) != blob.sha256:
-                raise _damaged(store, blob)
+            store.download(blob_key(blob), blob.sha256, path)
             items[blob.sha256] = Item(path)
         listing = {
             "Config": found.config.sha256,
@@ -110,7 +110,3 @@ def load(store: Store, engine: Engine, cache: Cache, image: Image) -> str:
         }
         images.load(engine, {**items, "manifest.json": Item(json.dumps([listing]).encode())})
     return reference
-
-
-def _damaged(store: Store, blob: Blob) -> Error:
-    return Error(f"{store.storage.address(blob_key(blob))} is missing or damaged.", REPAIR)

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from orchestrator.base import templates
 from orchestrator.base.files import TEMPLATES
 from orchestrator.base.model import DamagedError
+from orchestrator.matrix.schema import github_page
 from orchestrator.store import channels, lines, notebooks
 from orchestrator.store.model import Catalogue, Entry
 from orchestrator.store.notebooks import Notebook
@@ -161,8 +162,8 @@ def _date_of(entry: Entry) -> str | None:
 
 
 def _commit_url(entry: Entry) -> str | None:
-    found = re.match(r"(https://github\.com/[\w.-]+/[\w.-]+?)(\.git)?/?( |$)", entry.subject.origin)
-    return found and f"{found[1]}/commit/{entry.subject.commit}"
+    page = github_page(entry.subject.origin.partition(" ")[0])
+    return page and f"{page}/commit/{entry.subject.commit}"
 
 
 @cache

@@ -92,9 +92,17 @@ class Store:
         """A checked copy of the file, under its own name."""
         path = cache.folder("files", stored.sha256[:16]) / stored.name
         if not path.exists() or sha256_of(path) != stored.sha256:
-            if not self.storage.download(stored.key, path) or sha256_of(path) != stored.sha256:
-                raise Error(f"{self.storage.address(stored.key)} is missing or damaged.", REPAIR)
+            self.download(stored.key, stored.sha256, path)
         return path
+
+    def download(self, key: str, sha256: str, path: Path, hint: str = REPAIR) -> None:
+        """Leaves nothing at `path` unless it has that hash."""
+        address = self.storage.address(key)
+        if not self.storage.download(key, path):
+            raise Error(f"{address} is missing.", hint)
+        if (found := sha256_of(path)) != sha256:
+            path.unlink(missing_ok=True)
+            raise Error(f"{address} is damaged: it has sha256 {found}, not {sha256}.", hint)
 
     def made(self, key: str) -> Made | None:
         """What the step made, if all of that is still here."""

@@ -1,6 +1,5 @@
 """Writes a night's verdicts as Markdown. Cells with the same story share a paragraph."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from urllib.parse import quote
 from orchestrator.base import templates
 from orchestrator.base.errors import redact
 from orchestrator.engine.logs import printable
+from orchestrator.matrix.schema import github_page
 from orchestrator.store.model import now
 from orchestrator.store.store import Store
 from orchestrator.upkeep.nights import Verdict
@@ -21,7 +21,6 @@ SECTIONS = {
     "advanced": "Advanced",
 }
 MOST_LINES = 20
-_GITHUB = re.compile(r"(https://github\.com/[\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -56,14 +55,14 @@ def _stories(store: Store, verdict: Verdict) -> Iterator[tuple[str, Story]]:
     outcome, since, commit = verdict.outcome, verdict.since, verdict.commit
     is_range = since and commit and since != commit
     source = verdict.planned.build.source if verdict.planned.build else None
-    hosted = _GITHUB.fullmatch(source.spec.git or "") if source else None
+    page = github_page(source.spec.git or "") if source else None
     logs = [run.log for run in outcome.entry.runs.values() if run.error] if outcome.entry else []
     last_good = verdict.current if outcome.status else None
     yield (
         verdict.change,
         Story(
             commits=commit and (f"{since:.10}..{commit:.10}" if is_range else commit[:10]),
-            compare=f"{hosted[1]}/compare/{since}...{commit}" if hosted and is_range else None,
+            compare=f"{page}/compare/{since}...{commit}" if page and is_range else None,
             installable=last_good.subject.version if last_good else None,
             log=quote(redact(store.address(logs[0].key)), ":/%") if logs and logs[0] else None,
             lines=_lines(outcome.reason),

@@ -55,5 +55,7 @@ wheels:
 bindings:
   name: apache-tvm-ffi
   folder: 3rdparty/tvm-ffi
+  version_header: include/tvm/ffi/c_api.h
+  library: tvm_ffi/lib/libtvm_ffi.so
   packages: [cython, scikit-build-core, setuptools-scm, python-build]
   stable_abi: "3.12"

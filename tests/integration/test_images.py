@@ -191,7 +191,7 @@ def test_the_layout_shares_blobs_and_gives_the_same_image_back(tiny, store, tmp_
 
     layer = tmp_path / "store" / oci.blob_key(oci.blobs(store, new.image.layout)[-1])
     layer.write_bytes(layer.read_bytes()[::-1])
-    with pytest.raises(Error, match="missing or damaged"):
+    with pytest.raises(Error, match="is damaged"):
         layout.load(store, tiny.engine, tiny.cache, new.image)
     assert not images.exists(tiny.engine, new.image.id)
 

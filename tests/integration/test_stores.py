@@ -123,8 +123,9 @@ def test_a_store_is_read_through_its_web_address(store, web, tmp_path):
     with pytest.raises(InputError, match="cannot be listed or changed"):
         entries.publish(remote, version="0.26.0")
     store.storage.write(entry.wheels[0].key, b"something else")
-    with pytest.raises(Error, match="missing or damaged"):
+    with pytest.raises(Error, match="is damaged: it has sha256"):
         remote.fetch(Cache(tmp_path / "b"), entry.wheels[0])
+    assert not list((tmp_path / "b").rglob("*.whl"))
     store.storage.write(CATALOGUE, b"<html>")
     with pytest.raises(InputError, match=r"catalogue\.json is missing or damaged"):
         remote.catalogue()

@@ -9,18 +9,15 @@ from pathlib import Path
 
 import yaml
 
+from bench.places import share_downloads
 from orchestrator.base.files import Cache
 
 ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "tests/fixtures/tinytvm"
-# What comes from the network is shared with the user's own cache; nothing that is built is.
-SHARED = ("downloads", "repodata", "uv", "locks")
 
 
 def new_cache(folder):
-    folder.mkdir(parents=True)
-    for name in SHARED:
-        (folder / name).symlink_to(Cache().folder(name))
+    share_downloads(Cache(folder))
     return folder
 
 

@@ -46,7 +46,7 @@ def test_an_input_that_was_changed_in_the_store_is_refused(project, trees):
     store, record = recorded(project, *builds(project).values())
     (script,) = project.store.glob("builds/files/*/compile.py")
     script.write_bytes(script.read_bytes().swapcase())
-    with pytest.raises(Error, match=r"compile\.py is missing or damaged"):
+    with pytest.raises(Error, match=r"compile\.py is damaged"):
         restore_build(store, trees.cache, record)
 
 

@@ -37,7 +37,7 @@ def facts_of(snapshot: Snapshot, where: str) -> dict[str, Any]:
         facts["bindings"] = tree
     elif era.bindings:
         folder = era.bindings.folder
-        header = snapshot.files.get(f"{folder}/include/tvm/ffi/c_api.h", b"")
+        header = snapshot.files.get(f"{folder}/{era.bindings.version_header}", b"")
         version = b".".join(FFI_VERSION.findall(header)).decode()
         facts["bindings"] = _project(snapshot, folder, version, where)
     return facts
