@@ -40,7 +40,7 @@ def check(
         )
     else:
         _print(outcomes, withdrawn, repair)
-        print(f"Checked {len(found.entries)} build(s): {len(outcomes) or 'no'} problem(s).")
+        print(f"Checked {len(found.entries)} build(s): {len(outcomes)} problem(s).")
     raise typer.Exit(1 if set(outcomes.values()) - {"repaired"} else 0)
 
 

@@ -83,7 +83,7 @@ def put_back(store: Store, globs: Sequence[str], progress: Progress) -> list[Mov
             if not releases[slot]:
                 raise InputError(
                     f"{slot} has no earlier release to put back.",
-                    "Name only the other backends' cells, or promote another build.",
+                    "Promote another build in its place, or name only cells that have one.",
                 )
             passed = [e for e in channels.entries_of(releases[slot][:1], catalogue) if e.passed]
             if not passed:
