@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from bench.builds import STOCK
@@ -80,13 +81,14 @@ class Installed:
 
 def compare(bench: Bench, tests: Sequence[str] = TESTS, pairs: int = PAIRS) -> Figure:
     sides = Installed.of(bench, "stock", STOCK), Installed.of(bench, "cell")
-    with ThreadPoolExecutor() as pool:  # neither is timed
+    with ThreadPoolExecutor() as pool:
         seen = list(
             pool.map(lambda x: Seen(x.observe("functions"), x.observe("tests", *tests)), sides)
         )
-    for _ in range(pairs):  # in turns, so that a busy spell hits both
-        for side, found in zip(sides, seen, strict=True):
-            found.seconds.append(side.observe("model"))
+        for _ in range(pairs):
+            timed = pool.map(lambda side: side.observe("model"), sides)
+            for found, seconds in zip(seen, timed, strict=True):
+                found.seconds.append(seconds)
     return judge(*seen)
 
 
@@ -108,15 +110,17 @@ def judge(stock: Seen, batched: Seen) -> Figure:
         if (before := stock.outcomes.get(name, "absent"))
         != (after := batched.outcomes.get(name, "absent"))
     ]
+    ratios = [own / base for base, own in zip(stock.seconds, batched.seconds, strict=True)]
     values = {
         "functions": len(stock.functions),
         "functions_differing": len(functions),
         "tests": len(stock.outcomes),
         "tests_passed": list(stock.outcomes.values()).count("passed"),
         "tests_differing": len(outcomes),
-        # Noise only ever adds time, so the least of each side is the truest.
-        "stock_seconds": min(stock.seconds),
-        "batched_seconds": min(batched.seconds),
+        "stock_seconds": fmean(stock.seconds),
+        "batched_seconds": fmean(batched.seconds),
+        "least_ratio": min(ratios),
+        "greatest_ratio": max(ratios),
     }
     return Figure(values=values, note="\n".join(functions + outcomes))
 

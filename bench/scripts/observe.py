@@ -1,6 +1,7 @@
 """Runs in a cell's image. Writes one thing about the installed TVM to /out/seen.json."""
 
 import json
+import os
 import subprocess
 import sys
 import tarfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 LAYERS = 48
+COMPILES = 3  # so that the two builds overlap, though they do not start at the same instant
 
 
 def functions() -> list[str]:
@@ -43,6 +45,8 @@ def tests(*patterns: str) -> dict[str, str]:
 
 def model() -> float:
     """CPU seconds to compile a network whose layers all differ, so that none is compiled once."""
+    # The other build runs now too. Taking turns on one core, both meet the same noise.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     import numpy as np
     import tvm
     from tvm import relax
@@ -56,8 +60,9 @@ def model() -> float:
             value = relax.op.nn.relu(relax.op.matmul(value, relax.const(np.ones(shape, "float32"))))
         builder.emit_func_output(value)
     started = time.process_time()
-    tvm.compile(builder.get(), "llvm")
-    return time.process_time() - started
+    for _ in range(COMPILES):
+        tvm.compile(builder.get(), "llvm")
+    return (time.process_time() - started) / COMPILES
 
 
 if __name__ == "__main__":

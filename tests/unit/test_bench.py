@@ -50,11 +50,11 @@ STOCK = Seen(["a", "b"], {"one": "passed", "two": "failure"}, [1.0, 1.4])
 @pytest.mark.parametrize(
     ("batched", "holds", "note"),
     [
-        (Seen(STOCK.functions, STOCK.outcomes, [1.04, 2.0]), True, ""),
-        (Seen(STOCK.functions, STOCK.outcomes, [1.06, 1.1]), False, ""),
-        (Seen(["a", "c"], STOCK.outcomes, [1.0]), False, "b: only stock\nc: only batched"),
+        (Seen(STOCK.functions, STOCK.outcomes, [1.06, 1.42]), True, ""),
+        (Seen(STOCK.functions, STOCK.outcomes, [1.0, 1.54]), False, ""),
+        (Seen(["a", "c"], STOCK.outcomes, STOCK.seconds), False, "b: only stock\nc: only batched"),
         (
-            Seen(STOCK.functions, {"one": "error"}, [1.0]),
+            Seen(STOCK.functions, {"one": "error"}, STOCK.seconds),
             False,
             "one: passed -> error\ntwo: failure -> absent",
         ),
