@@ -82,7 +82,8 @@ def _same(values: dict[str, float], what: str) -> Judged:
 
 def _model(values: dict[str, float]) -> Judged:
     ratio = values["batched_seconds"] / values["stock_seconds"]
-    return f"{ratio - 1:+.1%} (CPU time)", ratio <= SLOWER_AT_MOST
+    pairs = f"{values['least_ratio'] - 1:+.1%} to {values['greatest_ratio'] - 1:+.1%}"
+    return f"{ratio - 1:+.1%} of CPU time; single pairs {pairs}", ratio <= SLOWER_AT_MOST
 
 
 def _targets(f: Figures) -> Iterator[tuple[str, str, Judged]]:

@@ -65,6 +65,12 @@ def test_the_comparison_fails_on_any_difference(batched, holds, note):
     assert (compare.holds(found), found.note) == (holds, note)
 
 
+def test_the_models_figure_shows_how_far_its_pairs_agree():
+    found = compare.judge(STOCK, Seen(STOCK.functions, STOCK.outcomes, [1.1, 1.33]))
+    measured, _ = judged(compare=found)["Compiling a model"]
+    assert measured.endswith("% of CPU time; single pairs -5.0% to +10.0%")
+
+
 def test_builds_that_pass_no_test_do_not_count_as_equal():
     broken = Seen(["a"], {"arith": "error"}, [1.0])
     with pytest.raises(Error, match="nothing to compare"):
