@@ -14,7 +14,7 @@ from orchestrator.cli.watch import watcher
 from orchestrator.engine import images
 from orchestrator.engine.client import translated
 from orchestrator.image.context import stage_context
-from orchestrator.image.stages import Images, tag_of
+from orchestrator.image.stages import REPOSITORY, Images, tag_of
 from orchestrator.lock.trees import Trees
 from orchestrator.plan.model import Build, Stage
 from orchestrator.store import tags
@@ -145,10 +145,16 @@ def _measure(bench: Bench, place: Place, ids: Sequence[str]) -> Figure:
 
 def _forget_runtime_images(bench: Bench, place: Place, ids: Sequence[str]) -> None:
     """An earlier run made the same wheels, and must not have done part of this one's work."""
+    api = bench.engine.api
     for _, build in place.builds(ids).values():
         with translated():
-            for image in bench.engine.api.images(tags.fixed(build)):
-                bench.engine.api.remove_image(image["Id"], force=True)
+            for image in api.images(tags.fixed(build), quiet=True):
+                # `compare` makes images on top of this one, and the engine keeps a parent.
+                for other in api.images(f"{REPOSITORY}:checks-*", quiet=True):
+                    if image in (layer["Id"] for layer in api.history(other)):
+                        api.remove_image(other, force=True)
+                if api.images(tags.fixed(build)):
+                    api.remove_image(image, force=True)
 
 
 def _prepare(bench: Bench, place: Place, ids: Sequence[str]) -> None:

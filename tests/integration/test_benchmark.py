@@ -1,6 +1,7 @@
 """The benchmark, on the fixture. Its figures mean nothing there, so only their making is tested."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -99,8 +100,9 @@ def test_a_row_does_just_the_work_that_it_names(bench, row, compiles, bindings):
 
 def test_the_nightly_step_starts_from_the_cache_of_the_night_before(bench):
     measured(bench, "nightly")
-    counts = [line for line in compile_logs(bench, "nightly").split("\n") if "are cached" in line]
-    assert sorted(line.startswith("0 of") for line in counts) == [False, True]
+    counts = re.findall(r"(\d+) of 10 files are cached", compile_logs(bench, "nightly"))
+    # Both nights compile the changed batch: the first must not hand on the second's object.
+    assert [0 < int(cached) < 10 for cached in counts] == [True, True]
     assert not (bench.folder / "work/nightly/artifacts/whl/before").exists()
 
 
