@@ -3,19 +3,18 @@
 import json
 import shutil
 import subprocess
-import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
-from support.project import ROOT, Project, make_repository, venv_with
+from support.project import ROOT, make_repository, venv_with
+from support.real import HOST, build, real_project
 
 from orchestrator.base.files import Cache
 
 pytestmark = [pytest.mark.real, pytest.mark.engine]
 
-HOST = f"3.{sys.version_info.minor}"
 ON_THE_CPU = f"""
 import sys
 sys.path.insert(0, {str(ROOT / "recipes/scripts/smoke")!r})
@@ -28,20 +27,7 @@ print(api.two_layers(x, x, x).sum(), *sorted(api.enabled_backends()))
 
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("real"))
-    project.env = {}
-    project.store = Cache().folder("test-real")
-    for name in "matrix.yaml", "matrix.lock":
-        shutil.copy(ROOT / name, project.folder)
-    return project
-
-
-def build(project, *globs):
-    only = [word for glob in globs for word in ("--only", glob)]
-    with project.start("build", "--json", "--store", project.store, *only, stderr=None) as process:
-        cells = json.loads(process.communicate()[0])["cells"]
-    assert {cell["state"] for cell in cells} <= {"built", "cached"}, [c["reason"] for c in cells]
-    return {cell["id"]: cell for cell in cells}
+    return real_project(tmp_path_factory.mktemp("real"))
 
 
 @pytest.fixture(scope="module")
