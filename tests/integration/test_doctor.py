@@ -85,7 +85,7 @@ def test_which_build_avoids_which_fault(store):
     [
         (None, "No such file"),
         (b"PK\x03\x04...", "is an archive"),
-        (gzip.compress(b"x" * 99)[:-9], "damaged gzip"),
+        (gzip.compress(b"x" * 99, mtime=0)[:-9], "damaged gzip"),
     ],
 )
 def test_what_is_not_a_log_is_bad_input(tmp_path, content, message):

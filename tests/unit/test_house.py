@@ -2,7 +2,11 @@
 
 import ast
 import json
+import os
 import re
+import subprocess
+import sys
+import time
 
 import jsonschema
 import pytest
@@ -65,3 +69,19 @@ def test_links_between_pages_lead_somewhere():
     ]
     assert links
     assert not [link for link in links if not link.exists()]
+
+
+def collected(hash_seed):
+    command = [sys.executable, "-m", "pytest", "--collect-only", "--quiet", "-m", ""]
+    env = {**os.environ, "PYTHONHASHSEED": hash_seed}
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    return [line for line in done.stdout.splitlines() if "::" in line]
+
+
+def test_the_tests_have_the_same_names_whenever_they_are_collected():
+    """CI's workers each collect them, and run none if their lists differ."""
+    first = collected("1")
+    time.sleep(1)
+    assert first
+    assert collected("2") == first
