@@ -58,11 +58,15 @@ def drop_unfinished() -> None:
             partial.unlink()
 
 
+def is_abandoned(path: Path) -> bool:
+    return time.time() - path.stat().st_mtime > ABANDONED_SECONDS
+
+
 def drop_abandoned(folder: Path) -> None:
     """Remove the halves of files that killed commands left anywhere under `folder`."""
     for partial in folder.rglob(PARTIALS):
         with suppress(FileNotFoundError):
-            if time.time() - partial.stat().st_mtime > ABANDONED_SECONDS:
+            if is_abandoned(partial):
                 partial.unlink()
 
 

@@ -1,10 +1,11 @@
 """Brings a build's wheels or image to this machine, and keeps only what matches its digest."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.base.errors import Error
-from orchestrator.base.files import Cache
+from orchestrator.base.files import PARTIALS, Cache, is_abandoned
 from orchestrator.base.model import sha256_of
 from orchestrator.engine import images, registry
 from orchestrator.engine.client import Engine
@@ -14,19 +15,33 @@ from orchestrator.store.model import Image, Wheel
 from orchestrator.store.store import Store
 
 TELL_OWNER = "Run again; if it stays so, the store's owner should run `tvm-matrix check`."
+SCRATCH, UNCHECKED = ".pull-", "wheel"
 
 
 def wheel(store: Store, wanted: Wheel, folder: Path) -> Path:
     if not wanted.name.endswith(".whl"):  # it could take the place of one of the user's files
         raise Error(f"The store lists {wanted.name} as a wheel, which it is not.", TELL_OWNER)
+    _drop_killed_pulls(folder)
     path = folder / wanted.name
     if path.is_file() and sha256_of(path) == wanted.sha256:
         return path
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".pull-", dir=folder) as scratch:
-        store.download(wanted.key, wanted.sha256, Path(scratch, "wheel"), TELL_OWNER)
-        Path(scratch, "wheel").replace(path)
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=folder) as scratch:
+        store.download(wanted.key, wanted.sha256, Path(scratch, UNCHECKED), TELL_OWNER)
+        Path(scratch, UNCHECKED).replace(path)
     return path
+
+
+def _drop_killed_pulls(folder: Path) -> None:
+    """The folder is the user's, so whatever a pull could not have written stays."""
+    for scratch in folder.glob(SCRATCH + "?" * 8):
+        with suppress(OSError):
+            left = list(scratch.iterdir())
+            ours = all(path.name == UNCHECKED or path.match(PARTIALS) for path in left)
+            if ours and not scratch.is_symlink() and all(map(is_abandoned, (scratch, *left))):
+                for path in left:
+                    path.unlink()
+                scratch.rmdir()
 
 
 def image(store: Store, engine: Engine, cache: Cache, wanted: Image) -> tuple[str, str | None]:
