@@ -56,6 +56,7 @@ def conda_needs(profile: Profile) -> dict[str, CondaNeed]:
         "sdk": tuple(sdk),
         "cc": (*shared.cc, sysroot),
         "python": shared.interpreter,
+        "extra": (),
     }
     for name, each in needs.items():
         specs[name + "-runtime"] = tuple(spec for need in each for spec in need.run)
@@ -68,6 +69,8 @@ def conda_needs(profile: Profile) -> dict[str, CondaNeed]:
         filled = profile.fill_all(unfilled)
         if name == "sdk":
             filled += profile.cell.settings.packages
+        elif name == "extra":
+            filled += profile.cell.settings.image.packages
         if filled:
             glibc = profile.glibc if name == "glibc" else shared.glibc
             found[name] = CondaNeed(name, profile.cell.platform, glibc, filled)
@@ -78,7 +81,7 @@ def requirements(profile: Profile, source: LockedSource | None) -> tuple[str, ..
     """What TVM's wheel requires of PyPI: the tree's own list, and the bounds of its era."""
     of_backends = profile.fill_all(text for need in profile.needs for text in need.requires)
     listed = [*(source.tree.requires if source else ()), *profile.era.requires, *of_backends]
-    return _not_built_here(profile, listed)
+    return _not_built_here(profile, [*listed, *profile.cell.settings.requires])
 
 
 def _not_built_here(profile: Profile, listed: Iterable[str]) -> tuple[str, ...]:
@@ -94,7 +97,7 @@ def pip_needs(profile: Profile, source: LockedSource) -> dict[str, PipNeed]:
     cell = profile.cell
     of_bindings = _not_built_here(profile, (source.bindings or source.tree).requires)
     pins = cell.target.pins if cell.target else []
-    runtime = [*requirements(profile, source), *of_bindings, *pins]
+    runtime = [*requirements(profile, source), *of_bindings, *pins, *cell.settings.image.pip]
     extra = of_checks(cell) + worker_packages(profile.era)
     linked = [spec for need in profile.needs for spec in need.wheels]
     lists = {"runtime": runtime}

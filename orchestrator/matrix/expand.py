@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from orchestrator.base.errors import suggest
+from orchestrator.base.model import M, Model
 from orchestrator.knowledge.system import host_platform
 from orchestrator.knowledge.targets import targets
 from orchestrator.matrix.cells import Cell, Optimize
@@ -47,7 +48,7 @@ def expand(
             applying[point] += (location,)
     defaults = Settings(distribution=options.distribution, batching=options.batching)
     merged = {
-        locations: _merge([defaults, *(overrides[location] for location in locations)])
+        locations: _merge(Settings, [defaults, *(overrides[location] for location in locations)])
         for locations in set(applying.values())
     }
     platform = options.platform or host_platform()
@@ -142,8 +143,8 @@ def _is_picked(axis: str, value: str, patterns: Sequence[str], unions: bool) -> 
     return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
-def _merge(layers: Sequence[Settings]) -> Settings:
-    merged = dict(Settings())
+def _merge(kind: type[M], layers: Sequence[M]) -> M:
+    merged = dict(kind())
     for layer in layers:
         for name, old in merged.items():
             new = getattr(layer, name)
@@ -151,6 +152,8 @@ def _merge(layers: Sequence[Settings]) -> Settings:
                 merged[name] = tuple(dict.fromkeys(old + new))
             elif isinstance(old, dict):
                 merged[name] = old | new
+            elif isinstance(old, Model):
+                merged[name] = _merge(type(old), [old, new])
             elif new is not None:
                 merged[name] = new
-    return Settings.model_construct(**merged)
+    return kind.model_construct(**merged)

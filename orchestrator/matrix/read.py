@@ -20,6 +20,7 @@ from orchestrator.matrix.document import Document, Location
 from orchestrator.matrix.expand import expand
 
 _adapter = cache(TypeAdapter[Any])
+_SECTIONS: dict[object, Any] = {"match": schema.Selector, "image": schema.ImageAdditions}
 _EXPECTED = {
     "string_type": "one value, not a list, a mapping or nothing",
     "dict_type": "a mapping of names to values",
@@ -139,7 +140,7 @@ def _report(document: Document, problem: ErrorDetails, kind: Any, at: Location) 
     at = (*at, *problem["loc"])
     name = next(part for part in reversed(at) if isinstance(part, str))
     if problem["type"] == "extra_forbidden":
-        owner = schema.Selector if "match" in at[:-1] else kind
+        owner = next((_SECTIONS[part] for part in at[1:-1] if part in _SECTIONS), kind)
         _unknown_key(document, at, list(owner.model_fields))
     elif problem["type"] == "value_error":
         document.mistake(at, problem["msg"].removeprefix("Value error, "))

@@ -44,6 +44,16 @@ def _pinned(text: str) -> str:
     return text
 
 
+def _requirement(text: str) -> str:
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement:
+        requirement = None
+    if requirement is None or re.search(r"[\x00-\x1f\x7f@/\\:]", text):
+        raise ValueError(f"{text!r} is not a requirement of PyPI, such as numpy<2.")
+    return str(requirement)
+
+
 def _platform(text: str) -> str:
     if text not in system().platforms:
         raise ValueError(f"unknown platform {text!r}. {suggest(text, system().platforms)}")
@@ -65,6 +75,7 @@ Option = Annotated[str, _form(r"[A-Za-z_]\w*", "the name of a CMake option, such
 CondaSpec = Annotated[
     str, _form(r"[a-z0-9_][\w.+-]*[\w .*,|<>=!~+-]*", "a conda-forge package, such as cudnn=9")
 ]
+PipRequirement = Annotated[str, AfterValidator(_requirement)]
 _IMAGE = _HOST_AND_PATH + r"*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?"
 Image = Annotated[str, _form(_IMAGE, "an image, such as ubuntu:24.04")]
 _REGISTRY_EXAMPLE = "a repository, such as registry.example.org/tvm, or the word store"
@@ -158,6 +169,15 @@ class Inclusion(Section):
     backend: Many[Backend] = ()
 
 
+class ImageAdditions(Section):
+    """What the image holds beside TVM. It is locked, and changes no wheel."""
+
+    packages: Many[CondaSpec] = ()
+    """conda-forge packages."""
+    pip: Many[PipRequirement] = ()
+    """PyPI packages."""
+
+
 class Settings(Section):
     cmake: dict[Option, Annotated[str, _form(r"[^\x00]*", "text")]] = {}
     """CMake options, passed as written."""
@@ -177,6 +197,12 @@ class Settings(Section):
     """The wheel's distribution name."""
     batching: bool | None = None
     """Whether to compile C++ files in batches."""
+    post: Annotated[str, _form(r"[1-9]\d{0,3}", "a whole number from 1, such as 1")] | None = None
+    """A post-release number, so that `pip install -U` takes a rebuild of the same version."""
+    requires: Many[PipRequirement] = ()
+    """More requirements for the wheel."""
+    image: ImageAdditions = ImageAdditions()
+    """More packages for the image."""
 
 
 class Override(Settings):
@@ -201,6 +227,8 @@ class Options(Section):
     """Whether to compile C++ files in batches."""
     store: Line = "artifacts"
     """A folder, or s3://bucket/prefix."""
+    cache: Annotated[Literal["local", "store"], _LOWER] = "local"
+    """store shares compiled objects with other machines, through the store."""
     store_url: Annotated[str, _form(r"https?://[^\s@]+", "an http(s) URL")] | None = None
     """The address at which users read the store, for install lines."""
     registry: Registry | None = None

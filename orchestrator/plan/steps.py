@@ -183,7 +183,7 @@ class StepPlanner:
         cell = self.profile.cell
         identity = self.source.identity if self.source else BLANK_HASH
         label = versions.local_label(cell.backend, cell.optimize, identity, key)
-        return f"{self._public_version}+{label}"
+        return versions.wheel_version(self._public_version, cell.settings.post, label)
 
     @cached_property
     def _wheels(self) -> list[Distribution]:

@@ -15,6 +15,13 @@ def public_version(source: LockedSource) -> str:
     return f"{own.base_version}.dev{source.date}" if source.date else str(own)
 
 
+def wheel_version(public: str, post: str | None, label: str) -> str:
+    """The whole version. A development version can have no `.post`, so its label has the number."""
+    if post is None:
+        return f"{public}+{label}"
+    return f"{public}+{post}.{label}" if ".dev" in public else f"{public}.post{post}+{label}"
+
+
 def local_label(backend: str, optimize: str, identity: str, key: str) -> str:
     parts = [re.sub(r"[^a-z0-9]", "", backend), short(identity), short(key)]
     return ".".join(parts if optimize == "release" else [*parts, optimize])

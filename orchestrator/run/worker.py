@@ -23,6 +23,8 @@ class Worker:
     trees: Trees
     jobs: int | None = None
     surroundings: Surroundings | None = None
+    shares_objects: bool = False
+    """Whether compiled objects are looked for in the store, and put there."""
 
     @classmethod
     def of(cls, store: Store, progress: Progress) -> "Worker":

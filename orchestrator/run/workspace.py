@@ -46,7 +46,8 @@ class Workspace:
         return open_store(self.store_location, self.matrix.url_of(self.store_location))
 
     def worker(self, jobs: int | None = None) -> Worker:
-        return Worker(self.engine, self.cache, self.progress, self.store, self.trees, jobs)
+        parts = self.engine, self.cache, self.progress, self.store, self.trees
+        return Worker(*parts, jobs, shares_objects=self.matrix.options.cache == "store")
 
     def pool(self, worker: Worker, scheduler: str | None) -> Threads | Cluster:
         """The cluster whose scheduler has that address, or else this machine."""
