@@ -156,4 +156,4 @@ def _merge(kind: type[M], layers: Sequence[M]) -> M:
                 merged[name] = _merge(type(old), [old, new])
             elif new is not None:
                 merged[name] = new
-    return kind.model_construct(**merged)
+    return kind().model_copy(update=merged)
