@@ -1,34 +1,57 @@
-"""The command line. Each command reads its arguments, calls the packages below, and prints."""
+"""The command line. Each command reads its arguments, calls the packages below, and prints.
 
-import functools
+This module lists the commands, and imports only the one that is run.
+"""
+
 import gc
-import importlib
 import os
 import signal
 import sys
-from contextlib import nullcontext
-from inspect import Parameter, signature
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
-from orchestrator.base import busy, files, logs
 from orchestrator.base.errors import INTERRUPTED, Error, as_error
 from orchestrator.base.progress import watcher
 from orchestrator.cli.options import VERBOSE
-from orchestrator.execute import Engine
 
-# Each is a module of this package, with a function of that name that may return an exit status.
-_BUILDING = ("init", "plan", "lock", "render", "build", "shell", "smoke", "prove", "verify")
-_USING = ("listing", "check", "match", "pull", "doctor")
-_UPKEEP = ("nightly", "promote", "prune", "retest", "refresh_targets")
-COMMANDS = _BUILDING + _USING + _UPKEEP
-# `prune --cache-size` must not take files from under these. `build` sees to that itself.
-CACHING = {"lock", "render", "shell", "smoke", "prove", "verify"}
-CACHING |= {"check", "match", "pull", "nightly", "retest"}
+COMMANDS = {
+    "init": "Write a commented starter matrix.",
+    "plan": "List the cells, and the work that is left.",
+    "lock": "Pin the sources and packages that are not pinned yet.",
+    "render": "Write each cell's Dockerfile and config.cmake.",
+    "build": "Lock, build, test and publish.",
+    "shell": "Open a shell in a cell's builder.",
+    "smoke": "Test any TVM wheel.",
+    "prove": "Prove an era's recipe on upstream's tree.",
+    "verify": "Rebuild published cells, and compare the wheels.",
+    "list": "Show what the store holds.",
+    "check": "Find the damage in a store, and repair it.",
+    "match": "Print the install line of the build that fits.",
+    "pull": "Fetch the image or wheels of the build that fits.",
+    "doctor": "Explain an error log, or examine the installed TVM.",
+    "nightly": "Move branches to their heads, and build what changed.",
+    "promote": "Release a tested build, or put the previous one back.",
+    "prune": "Remove old nightlies, or trim the cache and images.",
+    "retest": "Run the checks that published builds could not run.",
+    "refresh-targets": "Update a Colab target from Google's list.",
+}
+
+
+class _LazyGroup(TyperGroup):
+    """Holds an empty command of each name, for the help, until one is chosen."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        from orchestrator.cli.loading import load
+
+        return name, load(str(name)), rest
+
 
 app = typer.Typer(
+    cls=_LazyGroup,
     help="Tested, reproducible Apache TVM wheels and images from one matrix file.",
     no_args_is_help=True,
     add_completion=False,
@@ -36,6 +59,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+for _name, _summary in COMMANDS.items():
+    app.command(_name, help=_summary)(lambda: None)
 
 
 def _print_version(asked: bool) -> None:
@@ -48,43 +73,17 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _before_the_command(
+    context: typer.Context,
     verbose: bool = VERBOSE,
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Show the version."
     ),
 ) -> None:
-    logs.show(_note, verbose)
-
-
-def _note(text: str) -> None:
-    watcher().note(text)
-
-
-def _add_command(name: str) -> None:
-    """Register a command. It gains --verbose, and tidies up only once that has been read."""
-    function = getattr(importlib.import_module(f"{__name__}.{name}"), name)
-
-    @functools.wraps(function)
-    def command(verbose: bool, **arguments: object) -> None:
-        if verbose:
-            logs.show(_note, verbose)
-        Engine().remove_orphans()
-        with busy.using(files.Cache()) if name in CACHING else nullcontext():
-            raise typer.Exit(function(**arguments) or 0)
-
-    own = signature(function, eval_str=True)
-    added = Parameter("verbose", Parameter.KEYWORD_ONLY, default=VERBOSE, annotation=bool)
-    vars(command)["__signature__"] = own.replace(parameters=[*own.parameters.values(), added])
-    app.command("list" if name == "listing" else None)(command)
-
-
-for _name in COMMANDS:
-    _add_command(_name)
+    context.default_map = {str(context.invoked_subcommand): {"verbose": verbose}}
 
 
 def main() -> None:
-    gc.freeze()
-    gc.set_threshold(100_000)  # a plan is many objects that stay, and hardly any garbage
+    gc.set_threshold(100_000)  # modules and plans are many objects that stay, and little garbage
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         app(prog_name="tvm-matrix")
@@ -96,6 +95,8 @@ def main() -> None:
     except (KeyboardInterrupt, SystemExit) as end:
         if isinstance(end, SystemExit) and end.code != INTERRUPTED:
             raise
+        from orchestrator.base import files
+
         # The containers are gone by now. An orderly exit would wait for each download or lock
         # that another thread is in, and every file is written so that it need not.
         files.drop_unfinished()

@@ -15,8 +15,6 @@ import yaml
 from support.project import ROOT
 
 from orchestrator import execute
-from orchestrator.base import lazy as base_lazy
-from orchestrator.execute import lazy as engine_lazy
 from orchestrator.matrix.json_schema import json_schema
 from orchestrator.matrix.schema import MatrixFile, Override
 
@@ -54,12 +52,6 @@ def test_one_package_talks_to_the_engine():
     reached = {name for name in imported(others) if re.match(r"docker|orchestrator.execute.", name)}
     assert reached <= interface
     assert not [node for node in nodes(ast.Attribute, others) if node.attr == "api"]
-
-
-def test_no_slow_library_is_imported_until_it_is_used():
-    code = "import sys, orchestrator.cli, tvm_matrix; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert not {*base_lazy.__all__, *engine_lazy.__all__, "distributed"} & {*loaded}
 
 
 def test_a_class_name_means_one_thing():

@@ -30,8 +30,7 @@ def test_the_version_is_the_projects(project):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_takes_verbose(command):
-    name = "list" if command == "listing" else command.replace("_", "-")
-    result = CliRunner().invoke(app, [name, "--verbose", "--help"])
+    result = CliRunner().invoke(app, [command, "--verbose", "--help"])
     assert result.exit_code == 0
     assert "-v, --verbose" in result.output
 
