@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from orchestrator.base.model import DamagedError
-from orchestrator.site import front, indexes
+from orchestrator.site import feed, front, indexes
 from orchestrator.store import address, channels
 from orchestrator.store.model import Catalogue, Entry
 from orchestrator.store.store import CATALOGUE, Store
@@ -46,7 +46,7 @@ def refresh(store: Store, names: Collection[IndexName]) -> None:
 
 
 def pages(store: Store, catalogue: Catalogue, names: Collection[IndexName]) -> dict[str, str]:
-    """The address, the pages of these indexes and of their releases, and the front page."""
+    """The address, the pages of these indexes and of their releases, the front page and feed."""
     listed_in: dict[IndexName, list[Entry]] = {n: [] for n in names if n[0] != channels.RELEASED}
     for entry in catalogue.entries.values():
         listed_in.get(index_name(entry), []).append(entry)
@@ -57,7 +57,7 @@ def pages(store: Store, catalogue: Catalogue, names: Collection[IndexName]) -> d
         keys = [listed.key.removeprefix(f"{folder}/") for listed in store.storage.list(folder)]
         if links or keys:
             found |= indexes.pages(folder, links, (k.partition("/")[0] for k in keys if "/" in k))
-    return found | front.pages(store, catalogue)
+    return found | front.pages(store, catalogue) | feed.pages(store)
 
 
 def _released(

@@ -12,11 +12,12 @@ from urllib.parse import quote
 from orchestrator.base import templates
 from orchestrator.base.files import RECIPES, TEMPLATES
 from orchestrator.base.lists import grouped
-from orchestrator.base.model import DamagedError, digest, sha256_of
+from orchestrator.base.model import digest, sha256_of
 from orchestrator.matrix.schema import github_page
-from orchestrator.site import lines, notebooks
+from orchestrator.plan import versions
+from orchestrator.site import feed, lines, notebooks
 from orchestrator.site.notebooks import Notebook
-from orchestrator.store import address, channels, variants
+from orchestrator.store import address, channels, origins, variants
 from orchestrator.store.model import Catalogue, Entry
 from orchestrator.store.store import Store
 
@@ -75,7 +76,8 @@ def pages(store: Store, catalogue: Catalogue) -> dict[str, str]:
     """The page and the notebooks, by key."""
     books = notebooks.notebooks(catalogue)
     by_entry = {book.entry.key: book for book in books}
-    grids, left_out = _grids(catalogue, by_entry, released_keys(store, catalogue))
+    channel = channels.read_intact(store)
+    grids, left_out = _grids(catalogue, by_entry, {e.key for e in channel.present(catalogue)})
     cells = [cell for grid in grids for cell in grid.cells.values()]
     colab = {cell.notebook.target for cell in cells if cell.notebook}
     page = templates.render(
@@ -88,10 +90,15 @@ def pages(store: Store, catalogue: Catalogue) -> dict[str, str]:
         backends=_llvm_first(cell.latest.info.backend for cell in cells),
         pythons=sorted({cell.python for cell in cells} | colab, key=_natural),
         updated=max((r.time for cell in cells for r in cell.latest.runs.values()), default=None),
+        channel=channel,
+        bulletins=feed.bulletins(channel),
+        feed=feed.KEY,
         style=_asset("front.css"),
         script=_asset("front.js"),
         lines=lines,
         variants=variants,
+        origins=origins,
+        short_version=versions.without_hashes,
         href=quote,
         when=_when,
         date_of=_date_of,
@@ -108,11 +115,7 @@ def is_of_another_release(store: Store) -> bool:
 
 
 def released_keys(store: Store, catalogue: Catalogue) -> set[str]:
-    """The keys of the released entries. A damaged channel is no reason to offer nothing else."""
-    try:
-        return {entry.key for entry in channels.read(store).present(catalogue)}
-    except DamagedError:
-        return set()
+    return {entry.key for entry in channels.read_intact(store).present(catalogue)}
 
 
 def _grids(
@@ -147,8 +150,8 @@ def _grids(
 def _prominence(grid: Grid) -> tuple[object, ...]:
     """Rank as `match` would: trials last, a release before a nightly, then the higher version."""
     info = grid.newest.info
-    version = info.public_version
-    rank = (not info.is_trial, "dev" not in version, _natural(version))
+    version = versions.number(versions.without_hashes(info.version))
+    rank = (not info.is_trial, not version.is_prerelease, version)
     return *rank, info.platform == "linux-64", grid.title
 
 
