@@ -10,6 +10,7 @@ tvm:
 
 python: [3.10, 3.11, 3.12, 3.13]
 backend: [llvm, cuda, opencl, vulkan]
+cache: store
 
 include:
   - {tvm: stable, python: colab, backend: [llvm, cuda]}

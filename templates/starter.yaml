@@ -24,4 +24,5 @@ backend: [llvm]  # also cuda, cuda-12.8, opencl, vulkan, opengl, and unions: ope
 
 optimize: release  # or quick: unoptimised, for trying things out
 store: artifacts  # or s3://bucket/prefix
+cache: store  # shares compiled objects with other machines; or local
 # registry: registry.example.org/tvm  # for the images; without it they stay in your engine

@@ -51,17 +51,5 @@ jobs:
         with:
           name: lock
           path: ${{ inputs.folder }}
-      - uses: actions/cache/restore@v4
-        with:
-          path: ~/.cache/tvm-matrix/objects
-          key: objects-${{ matrix.name }}-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: objects-${{ matrix.name }}-
+      # With `cache: store` in the matrix, the jobs share compiled objects through the store.
       - run: tvm-matrix build --locked -f "$MATRIX" --store "$STORE" --cells "$CELLS"
-      # What a failed build compiled is worth keeping too.
-      - if: always()
-        run: tvm-matrix prune --cache-size 500MB
-      - if: always()
-        uses: actions/cache/save@v4
-        with:
-          path: ~/.cache/tvm-matrix/objects
-          key: objects-${{ matrix.name }}-${{ github.run_id }}-${{ github.run_attempt }}

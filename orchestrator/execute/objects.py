@@ -1,18 +1,16 @@
 """Carries compiled objects between the cache folder and a container."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.requirements import Requirement
-
 from orchestrator.base.files import Cache
-from orchestrator.base.model import digest
 from orchestrator.execute.archives import Item
 from orchestrator.execute.containers import Container
 from orchestrator.plan.graph import TreeStep
+from orchestrator.plan.objects import pools_of
 
-IN_CONTAINER = "/work/objects"
 MAX_BYTES = 1 << 30  # the most recently used, which is about twenty whole trees
 _KEY = re.compile(r"[0-9a-f]{64}")
 
@@ -20,31 +18,56 @@ _KEY = re.compile(r"[0-9a-f]{64}")
 @dataclass(frozen=True)
 class ObjectCache:
     folder: Path
+    read_only: tuple[Path, ...] = ()
 
     @classmethod
     def of(cls, cache: Cache, step: TreeStep) -> "ObjectCache":
-        """The cache for the step's origin of sources: a fork's build must not feed upstream's."""
-        assert step.source
-        spec, compiler = step.source.spec, step.environment.lineage["compiler"]
-        origin = Requirement(spec.pypi).name if spec.pypi else spec.git or spec.url or spec.path
-        return cls(cache.folder("objects", digest(origin, compiler.conda)[:20]))
+        own, *others = (cache.folder("objects", pool) for pool in pools_of(step))
+        return cls(own, tuple(others))
 
-    def send(self, container: Container) -> None:
+    def recent(self) -> list[Path]:
         entries = [
-            (path.stat(), path) for path in self.folder.iterdir() if _KEY.fullmatch(path.name)
+            (path.stat(), path)
+            for folder in (self.folder, *self.read_only)
+            for path in folder.iterdir()
+            if _KEY.fullmatch(path.name)
         ]
-        items, size = {}, 0
+        paths, size = [], 0
         for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
             size += status.st_size
             if size <= MAX_BYTES:
-                items[f"objects/{path.name}"] = Item(path)
-        container.put("/work", items)
+                paths.append(path)
+        return paths
 
-    def used(self, container: Container, key: str, new: bool) -> None:
+
+class Carrier:
+    """Moves the objects of one container, before it starts and while it runs."""
+
+    def __init__(self, folder: Path, container: Container) -> None:
+        self.folder = folder
+        self.held: set[str] = set()
+        """The keys that the container has."""
+        self.used: dict[str, bool] = {}
+        """The keys that it has used, each with whether it had to compile that object."""
+        self._container = container
+
+    def send(self, paths: Iterable[Path]) -> None:
+        items = {path.name: Item(path) for path in paths}
+        self._container.put("/work", {f"objects/{key}": item for key, item in items.items()})
+        self.held.update(items)
+
+    def announce_peers(self) -> None:
+        """Tell the compile that other machines are at work on its tree, so that it spreads out."""
+        self._container.put("/work", {"peers": Item(b"")})
+
+    def on_use(self, key: str, new: bool) -> None:
         """Fetch each object as soon as it is made, so that a killed compile loses little."""
         if not _KEY.fullmatch(key):
             return
-        if new:
-            container.get(f"{IN_CONTAINER}/{key}", self.folder)
-        elif (self.folder / key).exists():
-            (self.folder / key).touch()
+        path = self.folder / key
+        if new or not path.exists():
+            self._container.get(f"/work/objects/{key}", self.folder)
+        if path.exists():
+            path.touch()
+            self.held.add(key)
+            self.used[key] = new or self.used.get(key, False)

@@ -4,8 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from orchestrator.execute.connection import engine_variables
 from orchestrator.execute.containers import Container, container
 from orchestrator.execute.context import items_of
 from orchestrator.execute.logs import Log
-from orchestrator.execute.objects import ObjectCache
+from orchestrator.execute.objects import Carrier, ObjectCache
 from orchestrator.plan.graph import Step, TreeStep
 
 PYTHON = "/opt/tools/bin/python"
@@ -41,6 +41,8 @@ class StepRunner:
     progress: Progress
     jobs: int | None = None
     surroundings: Surroundings | None = None
+    sharing: Callable[[TreeStep, Carrier], AbstractContextManager[None]] | None = None
+    """What trades a step's objects with other machines while it runs."""
 
     def run(
         self, step: TreeStep, image: str, tree: Path, out: Path, libraries: Sequence[Path] = ()
@@ -54,11 +56,11 @@ class StepRunner:
             self._prepared(step, image, tree, command, libraries) as running,
             self.progress.task(title) as task,
             Log(self.log_of(step)) as log,
+            self._with_objects(step, running) as objects,
         ):
-            objects = self._objects(step)
             for line in running.run():
                 if line.startswith('::{"event"'):
-                    self._on_event(line[2:], title, task, objects, running)
+                    self._on_event(line[2:], title, task, objects)
                 else:
                     log.write(line)
             status = running.status()
@@ -88,6 +90,7 @@ class StepRunner:
         command = [PYTHON, "/inputs/scripts/step.py", step.name]
         modes = {"interactive": True, "terminal": sys.stdin.isatty()}
         with self._prepared(step, image, tree, command, libraries, **modes) as builder:
+            self._send_objects(step, builder)
             attach = [program, "start", "--attach", "--interactive", builder.id]
             return subprocess.run(attach, env=engine_variables()).returncode
 
@@ -114,17 +117,13 @@ class StepRunner:
             created.put("/inputs", {**items_of(step.files), "source.tar": Item(tree)})
             if step.name == "package":
                 created.put("/out", {f"libraries/{path.name}": Item(path) for path in libraries})
-            elif objects := self._objects(step):
-                objects.send(created)
             yield created
 
-    def _on_event(
-        self, text: str, title: str, task: Task, objects: ObjectCache | None, running: Container
-    ) -> None:
+    def _on_event(self, text: str, title: str, task: Task, objects: Carrier | None) -> None:
         with suppress(ValueError, KeyError, TypeError):  # the tree's own scripts can print anything
             event = json.loads(text)
             if event["event"] == "object" and objects:
-                objects.used(running, event["key"], bool(event["new"]))
+                objects.on_use(event["key"], bool(event["new"]))
             elif event["event"] == "note":
                 self.progress.note(f"{title}: {printable(str(event['text']))[:500]}")
             elif event["event"] == "phase":
@@ -133,8 +132,17 @@ class StepRunner:
                 left = event["left"]
                 task.advance(int(event["done"]), int(event["total"]), left and int(left))
 
-    def _objects(self, step: TreeStep) -> ObjectCache | None:
-        """The step's cached objects. In other surroundings, everything is compiled anew."""
-        if self.surroundings or step.name == "configure":
+    @contextmanager
+    def _with_objects(self, step: TreeStep, running: Container) -> Iterator[Carrier | None]:
+        objects = self._send_objects(step, running)
+        with self.sharing(step, objects) if self.sharing and objects else nullcontext():
+            yield objects
+
+    def _send_objects(self, step: TreeStep, created: Container) -> Carrier | None:
+        """Send this machine's objects. In other surroundings, everything is compiled anew."""
+        if self.surroundings or step.name in ("configure", "package"):
             return None
-        return ObjectCache.of(self.cache, step)
+        cache = ObjectCache.of(self.cache, step)
+        objects = Carrier(cache.folder, created)
+        objects.send(cache.recent())
+        return objects

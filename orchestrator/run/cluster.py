@@ -96,8 +96,12 @@ class Cluster:
         with self._turns["snapshots"]:
             local = [(s, self._snapshot(s)) for s in sources if s and s.spec.is_on_this_machine]
         known = {need.key: outputs[need.key] for need in self.needs(node)}
-        store = self._store, self._here.store.given_url
-        return Order(node, known, local, *store, self._topic, self._here.jobs)
+        here = self._here
+        store, sharing = (
+            (self._store, here.store.given_url),
+            (here.shares_objects, here.other_store),
+        )
+        return Order(node, known, local, *store, self._topic, here.jobs, *sharing)
 
     def _place(self, order: Order, home: str | None) -> Reply:
         """Try workers until one does the node, or finds it to be the build's own fault."""

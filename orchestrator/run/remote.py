@@ -35,6 +35,8 @@ class Order:
     store_url: str | None
     topic: str
     jobs: int | None
+    shares_objects: bool
+    other_store: str | None
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,12 @@ def carry_out(order: Order) -> Reply:
                 f"The store {order.store} is not the one that the client sees.",
                 "Use an s3:// store, or mount the folder at that path on every worker.",
             )
-        worker = replace(Worker.of(store, progress), jobs=order.jobs)
+        worker = replace(
+            Worker.of(store, progress),
+            jobs=order.jobs,
+            shares_objects=order.shares_objects,
+            other_store=order.other_store,
+        )
         node = order.node
         compiles = isinstance(node, WheelStep) and node.libraries
         with busy.using(worker.cache), _compiling if compiles else nullcontext():

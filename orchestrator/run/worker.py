@@ -1,6 +1,7 @@
 """What a machine has at hand to do a node's work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from orchestrator import execute
@@ -9,8 +10,10 @@ from orchestrator.base.progress import Progress
 from orchestrator.execute import Engine, StepRunner, Surroundings
 from orchestrator.lock.file import LockedSource
 from orchestrator.lock.trees import Trees
+from orchestrator.matrix.cells import Matrix
 from orchestrator.plan.graph import SmokeStep
 from orchestrator.publish.publisher import Publisher
+from orchestrator.run.sharing import sharing
 from orchestrator.store.store import Store
 
 
@@ -25,15 +28,29 @@ class Worker:
     surroundings: Surroundings | None = None
     shares_objects: bool = False
     """Whether compiled objects are looked for in the store, and put there."""
+    other_store: str | None = None
+    """The address of a further store whose objects are read."""
 
     @classmethod
     def of(cls, store: Store, progress: Progress) -> "Worker":
         """A worker for a store alone, with no matrix."""
         return cls(Engine(), Cache(), progress, store, Trees(Cache(), Path.cwd()))
 
+    def sharing_as(self, matrix: Matrix) -> "Worker":
+        """This worker, sharing objects as the matrix says."""
+        cache, url = matrix.options.cache, matrix.options.store_url
+        if cache == "local":
+            return self
+        if cache != "store":
+            return replace(self, shares_objects=True, other_store=cache)
+        is_matrix_store = self.store.given_url == url
+        return replace(self, shares_objects=True, other_store=None if is_matrix_store else url)
+
     @property
     def runner(self) -> StepRunner:
-        return StepRunner(self.engine, self.cache, self.progress, self.jobs, self.surroundings)
+        trade = partial(sharing, self.store, self.other_store, self.progress)
+        parts = self.engine, self.cache, self.progress, self.jobs, self.surroundings
+        return StepRunner(*parts, trade if self.shares_objects else None)
 
     @property
     def publisher(self) -> Publisher:

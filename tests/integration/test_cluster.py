@@ -91,6 +91,22 @@ def test_a_worker_killed_in_mid_step_loses_nothing(project, cluster, local):
     project.run("check")
 
 
+@pytest.mark.engine
+@pytest.mark.slow
+def test_a_new_worker_gains_from_the_objects_of_one_that_is_gone(project, cluster, local):
+    project.write(python=HOST, backend=["llvm", "opencl"], cache="store")
+    shutil.copy(local.lock, project.lock)
+    for name, cell in ("one", LLVM), ("two", OPENCL):
+        cluster.add(name)
+        result = project.build("--scheduler", cluster.address, "--only", cell)
+        assert hashes(result)[cell] == hashes(local.result)[cell]
+        cluster.workers[name].terminate()
+        cluster.workers[name].wait()
+    (log,) = cluster.folder.glob("two/logs/*/compile.log")
+    done, total = re.search(r"(\d+) of (\d+) files are cached", log.read_text()).groups()
+    assert int(total) - int(done) == 1
+
+
 def test_a_gpu_worker_is_tried_first_and_one_that_cannot_build_is_passed_over(project, cluster):
     """No worker has an engine, so the errors show where each cell's smoke test was sent."""
     project.write(python=["3.10", "3.11", "3.12", "3.13"], backend="cuda")

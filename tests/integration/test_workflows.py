@@ -7,6 +7,8 @@ from support.project import ROOT
 from support.services import s3_server, tool
 from support.workflows import WORKFLOWS, Actions, collected_tests, load, scheduled_jobs
 
+from orchestrator.matrix.read import read
+
 FILES = sorted(WORKFLOWS.glob("*.yml"))
 
 
@@ -29,6 +31,11 @@ def test_a_workflow_only_calls_the_tool_and_needs_no_secret(name):
         assert re.match(r'(jobs=\$\()?tvm-matrix |echo "jobs=|pip install \.$', line), line
         assert not re.search(r"\$\{\{|[;|&]", line), line
     assert "secrets." not in (WORKFLOWS / name).read_text()
+
+
+def test_the_starter_and_the_workflows_matrices_share_their_objects():
+    for name in "templates/starter.yaml", "matrix.yaml":
+        assert read(ROOT / name).options.cache == "store", name
 
 
 @pytest.mark.parametrize("name", [path.name for path in FILES])
@@ -62,7 +69,7 @@ def test_every_test_is_run_by_a_workflow(tmp_path):
 
 @pytest.mark.engine
 def test_the_nightly_workflow_fills_one_store_from_separate_jobs(project, s3, tmp_path):
-    project.write(python=HOST, backend=["llvm", "opencl"])
+    project.write(python=HOST, backend=["llvm", "opencl"], cache="store")
     store = s3.bucket()
     actions = Actions(tmp_path / "github", project.folder, store, s3.env)
     logs = actions.run("nightly.yml")
@@ -77,7 +84,8 @@ def test_the_nightly_workflow_fills_one_store_from_separate_jobs(project, s3, tm
     for backend in "llvm", "opencl":
         index = f"{s3.http(store)}/whl/tiny/{backend}"
         assert pip_takes(index) == listed[f"tiny-{backend}-py{HOST}"]["version"]
-    assert len([path for path in actions.root.glob("caches/*") if any(path.glob("*/*"))]) == 2
+    objects = s3.client.list_objects_v2(Bucket=store.split("/")[2], Prefix="tvm/objects/")
+    assert [each for each in objects["Contents"] if each["Key"].endswith(".bin")]
 
     again = actions.run("nightly.yml")
     assert list(again) == ["plan", "report"]
@@ -86,21 +94,16 @@ def test_the_nightly_workflow_fills_one_store_from_separate_jobs(project, s3, tm
 
 @pytest.mark.engine
 @pytest.mark.slow
-def test_the_colab_workflow_keeps_its_compile_cache_between_runs(project, s3, tmp_path):
-    project.write(tvm={"tiny": {"path": "../tvm"}}, python=HOST, backend=["llvm", "opencl"])
+def test_the_colab_workflows_jobs_gain_from_each_others_objects(project, s3, tmp_path):
+    keys = {"python": HOST, "backend": ["llvm", "opencl"], "cache": "store"}
+    project.write(tvm={"tiny": {"path": "../tvm"}}, **keys)
     (project.folder / "examples").mkdir()
     project.matrix.rename(project.folder / "examples/colab.yaml")
+    actions = Actions(tmp_path / "github", project.folder, s3.bucket(), s3.env)
     compiled = []
-    for run in "first", "second":  # each into an empty store, so that only the cache can help
-        store = s3.bucket()
-        if run == "first":
-            actions = Actions(tmp_path / "github", project.folder, store, s3.env)
-        actions.values["vars.STORE"] = store
-        assert len(actions.run("colab.yml", only="*-llvm-*")) == 2
-        bucket = store.split("/")[2]
-        keys = (each["Key"] for each in s3.client.list_objects_v2(Bucket=bucket)["Contents"])
-        (key,) = (key for key in keys if key.endswith("/compile.log"))
-        log = s3.client.get_object(Bucket=bucket, Key=key)["Body"].read().decode()
-        compiled.append(re.search(r"(\d+) of (\d+) files are cached", log).groups())
-    assert compiled[0][0] == "0"
-    assert compiled[1][0] == compiled[1][1]
+    for backend in "llvm", "opencl":
+        assert len(actions.run("colab.yml", only=f"*-{backend}-*")) == 2
+        (log,) = actions.root.glob(f"{actions.runs}-*/.cache/tvm-matrix/logs/*/compile.log")
+        done, total = re.search(r"(\d+) of (\d+) files are cached", log.read_text()).groups()
+        compiled.append(int(total) - int(done) if int(done) else "all")
+    assert compiled == ["all", 1]

@@ -1,6 +1,6 @@
 """Runs the shipped workflows' own commands, each job in a checkout and a cache of its own.
 
-It stands in for GitHub: it carries outputs, the lock and the compile cache from job to job.
+It stands in for GitHub: it carries outputs and the lock from job to job.
 """
 
 import json
@@ -53,7 +53,7 @@ def collected_tests(folder):
 class Actions:
     def __init__(self, root, repository, store, env):
         self.root, self.repository, self.env = root, repository, env
-        self.values = {"vars.STORE": store, "github.run_attempt": "1"}
+        self.values = {"vars.STORE": store}
         self.runs = 0
         (root / "bin").mkdir(parents=True)
         command = root / "bin/tvm-matrix"
@@ -63,7 +63,7 @@ class Actions:
     def run(self, name, **inputs):
         """Returns each job's log by its name."""
         self.runs += 1
-        values = {**self.values, "github.run_id": str(self.runs)}
+        values = dict(self.values)
         values |= {f"inputs.{key}": value for key, value in inputs.items()}
         workflow, logs = load(name), {}
         for id_, job in workflow["jobs"].items():
@@ -120,20 +120,16 @@ class Actions:
 
     def _action(self, step, home, values):
         action, given = step["uses"].partition("@")[0], step["with"]
-        if not re.search("artifact|cache", action):
+        if "artifact" not in action:
             return
         given = {key: _fill(value, values) for key, value in given.items()}
-        path = home / (given["path"][2:] if "~" in given["path"] else f"checkout/{given['path']}")
+        path = home / "checkout" / given["path"]
         artifact = self.root / f"artifacts/{self.runs}/{given.get('name')}"
         if action == "actions/upload-artifact":
             artifact.mkdir(parents=True)
             shutil.copy(path, artifact)
         elif action == "actions/download-artifact":
             shutil.copytree(artifact, path, dirs_exist_ok=True)
-        elif action == "actions/cache/save":
-            shutil.copytree(path, self.root / "caches" / given["key"])
-        elif saved := sorted(self.root.glob(f"caches/{given['restore-keys']}*")):
-            shutil.copytree(saved[-1], path)
 
 
 def _fill(text, values):

@@ -11,7 +11,7 @@ from typing import Literal
 from orchestrator.base.errors import InputError
 from orchestrator.base.model import DamagedError, M, sha256_of
 from orchestrator.site import derived
-from orchestrator.store import channels, leases, oci
+from orchestrator.store import channels, leases, objects, oci
 from orchestrator.store.model import Catalogue, Entry, Record, StepOutput, Stored, Wheel
 from orchestrator.store.store import CATALOGUE, Store, junit, output_key, record_key, with_entries
 
@@ -130,7 +130,8 @@ def _broken_files(
 
 def _require_store(store: Store, keys: Iterable[str]) -> None:
     """Refuse any other folder, whose files a repair would take for damaged ones."""
-    others = [key for key in keys if not key.startswith(f"{leases.FOLDER}/")]
+    lasting = (key for key in keys if not key.startswith(f"{leases.FOLDER}/"))
+    others = [key for key in lasting if not objects.OWN_FILE.fullmatch(key)]
     if others and not any(key.startswith((CATALOGUE, "builds/files/", "whl/")) for key in others):
         raise InputError(f"{store.storage.address('')} is not a store.", "Check --store.")
 

@@ -17,8 +17,9 @@ from orchestrator.storage.interface import Listed
 from orchestrator.store import channels, leases, oci, variants
 from orchestrator.store.model import Catalogue, Entry, Record, StepOutput, Stored, Wheel
 from orchestrator.store.store import CATALOGUE, Store, record_key, with_entries
+from orchestrator.tasks.prune import objects
 
-RESUME_SECONDS = 7 * 86400  # for which an unfinished build's wheels wait for it
+RESUME_SECONDS = 7 * 86400  # for which an unfinished build's wheels and objects wait for it
 SUMMARY = re.compile(r"nightly/\d{8}T\d{6}(-trial)?\.md")
 
 
@@ -60,6 +61,8 @@ def prune(store: Store, keep: int, every_source: bool = False, dry_run: bool = F
         if not pruning.publishing:  # which tags an image before it lists it
             oci.refresh(store)
         delete(pruning.files)
+        if not pruning.publishing:
+            objects.refresh(store)
         leases.forget_dead(store, held)
         store.storage.tidy()
         return pruning
@@ -112,11 +115,18 @@ def _plan_pruning(
         files = [listed for listed in files if listed.key in dropped and ".whl" in listed.key]
     else:
         files = [*_unused_beside(store, kept, expired, live), *files]
+        ended = _steps_of(records[listed] for listed in old_records)
+        files += objects.unused(store, _steps_of(live), ended, RESUME_SECONDS)
     stems = {listed.key.removesuffix(".json") for listed, entry in results if entry.key in gone}
     old = [r for r in store.storage.list("results") if r.key.rpartition(".")[0] in stems]
     old.sort(key=lambda listed: listed.key.endswith(".json"))  # which tells whose the rest is
     summaries = _old_summaries(store, keep)
     return Pruning(expired, old, [*summaries, *old_steps, *old_records, *files], bool(publishes))
+
+
+def _steps_of(documents: Iterable[Entry | Record | None]) -> set[str]:
+    records = (each for each in documents if isinstance(each, Record))
+    return {step.key for record in records for step in record.build.steps.values()}
 
 
 def _old_summaries(store: Store, keep: int) -> list[Listed]:
