@@ -32,6 +32,13 @@ class Prelude(Model):
     """Defined ahead of the headers."""
 
 
+class SpeedUps(Model):
+    """What else shortens a compile in batches. One that goes file by file has none of it."""
+
+    allocator: dict[str, str] = {}
+    """The variables that put a faster allocator under the compiler."""
+
+
 class Llvm(Model):
     default: str
     supported: str
@@ -108,6 +115,7 @@ class Era(Model):
     requires: tuple[str, ...]
     compiler: Compiler
     prelude: Prelude | None = None
+    speed_ups: SpeedUps | None = None
     llvm: Llvm
     cuda: str
     cmake: dict[str, str]

@@ -11,7 +11,7 @@ python: ">=3.9"
 requires: []  # the tree's pyproject.toml lists them
 compiler:
   # clang needs half of GCC's memory for a batch. GCC supplies libstdc++ and hosts nvcc.
-  packages: [clangxx=19, lld=19, gxx=13, binutils, cmake=3.31]
+  packages: [clangxx=19, lld=19, gxx=13, binutils, cmake=3.31, libjemalloc]
   cc: clang
   cxx: clang++
   # GNU ld's relaxation can break a static LLVM.
@@ -20,6 +20,10 @@ prelude:
   # tvm-ffi forces its reference counting inline, into every error path too. Left to itself, clang
   # still inlines what pays, and takes a sixth less time.
   macros: {always_inline: unused}
+speed_ups:
+  allocator:  # clang takes a fifth less time than with the C library's, and writes the same bytes
+    LD_PRELOAD: /opt/compiler/lib/libjemalloc.so.2
+    MALLOC_CONF: thp:always,metadata_thp:always,dirty_decay_ms:-1,narenas:1
 llvm:
   default: "19"
   supported: ">=6"
