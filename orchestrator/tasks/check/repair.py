@@ -16,7 +16,7 @@ from orchestrator.base.model import sha256_of
 from orchestrator.publish.publisher import tested_tag
 from orchestrator.run.again import run_again, smoke_of
 from orchestrator.run.worker import Worker
-from orchestrator.site import derived, front
+from orchestrator.site import derived, feed, front
 from orchestrator.store import leases, oci, tags
 from orchestrator.store.model import Catalogue, Entry, Image
 from orchestrator.store.store import CATALOGUE, Store, output_key, with_entries
@@ -42,7 +42,7 @@ def inspect(worker: Worker, *, mend: bool, quick: bool, images: bool) -> Report:
         if mend and seen:
             withdrawn = repair(store, worker.cache, found)
         elif front.is_of_another_release(store):  # its pages differ from ours, and are no worse
-            pages = (front.PAGE, "notebooks/")
+            pages = (front.PAGE, feed.KEY, "notebooks/")
             seen = [each for each in seen if each.kind != "stale" or not each.key.startswith(pages)]
         if images and (wrong := _image_problems(worker)):
             seen += wrong
