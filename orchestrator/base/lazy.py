@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["Lazy", "boto3", "botocore", "pypi_simple", "rattler", "requests", "urllib3"]
+__all__ = ["Lazy", "boto3", "botocore", "pypi_simple", "rattler", "requests", "tenacity", "urllib3"]
 
 
 class Lazy:
@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     import pypi_simple
     import rattler.exceptions
     import requests
+    import tenacity
     import urllib3
 else:
     boto3, botocore = Lazy("boto3.s3.transfer"), Lazy("botocore.session")
     pypi_simple, rattler = Lazy("pypi_simple"), Lazy("rattler.exceptions")
     requests, urllib3 = Lazy("requests"), Lazy("urllib3")
+    tenacity = Lazy("tenacity")

@@ -2,27 +2,39 @@
 
 import logging
 import os
-
-import tenacity
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from orchestrator.base.errors import InputError, TransientError
+from orchestrator.base.lazy import tenacity
 
+P = ParamSpec("P")
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-def _log_fault(state: tenacity.RetryCallState) -> None:
+def _log_fault(state: "tenacity.RetryCallState") -> None:
     fault = state.outcome.exception() if state.outcome else None
     if isinstance(fault, TransientError):
         log.debug("%s Trying again in %.1f s.", fault.message, state.upcoming_sleep)
 
 
-retrying = tenacity.retry(
-    retry=tenacity.retry_if_exception_type(TransientError),
-    stop=tenacity.stop_after_attempt(6),
-    wait=tenacity.wait_random_exponential(multiplier=0.25, max=8),
-    before_sleep=_log_fault,
-    reraise=True,
-)
+def retrying(work: Callable[P, T]) -> Callable[P, T]:
+    """Try the work again after a fault that may pass."""
+
+    @wraps(work)
+    def retried(*arguments: P.args, **keywords: P.kwargs) -> T:
+        attempts = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(TransientError),
+            stop=tenacity.stop_after_attempt(6),
+            wait=tenacity.wait_random_exponential(multiplier=0.25, max=8),
+            before_sleep=_log_fault,
+            reraise=True,
+        )
+        return attempts(work, *arguments, **keywords)
+
+    return retried
 
 
 def stall_seconds(default: int = 60) -> int:

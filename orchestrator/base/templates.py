@@ -2,11 +2,16 @@
 
 import posixpath
 import re
+import zlib
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import jinja2
+from jinja2.bccache import Bucket
 
-from orchestrator.base.files import TEMPLATES
+from orchestrator.base.files import TEMPLATES, Cache, write
+from orchestrator.base.model import digest, sha256_of
 
 
 def render(name: str, /, **values: object) -> str:
@@ -31,6 +36,30 @@ def comment_text(value: str) -> str:
     return "".join(character if character.isprintable() else " " for character in value)
 
 
+class _Compiled(jinja2.BytecodeCache):
+    """Keeps compiled templates, as compiling them is a quarter of a command with nothing to do.
+
+    Jinja's own cache would run a damaged file, and fail on a folder that cannot be written.
+    """
+
+    def __init__(self) -> None:
+        self._compiler = jinja2.__version__, sha256_of(Path(__file__))  # which sets its options
+
+    def get_cache_key(self, name: str, filename: str | None = None) -> str:
+        return digest(name, self._compiler)
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, zlib.error):
+            bucket.bytecode_from_string(zlib.decompress(self._path(bucket).read_bytes()))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            write(self._path(bucket), zlib.compress(bucket.bytecode_to_string()))
+
+    def _path(self, bucket: Bucket) -> Path:
+        return Cache().root / "templates" / bucket.key
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -41,6 +70,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        bytecode_cache=_Compiled(),
     )
     environment.filters.update(
         cmake=cmake_text, docker=docker_text, comment=comment_text, dirname=posixpath.dirname

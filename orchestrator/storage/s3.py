@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from orchestrator.base import files
@@ -182,7 +182,7 @@ class S3Storage(Storage):
 
     def _find(self, key: str, request: _Request[T]) -> T | None:
         try:
-            return cast(T, self._ask(key, request, may_be_absent=key != self._probe_key))
+            return self._ask(key, request, may_be_absent=key != self._probe_key)
         except NoSuchKeyError:
             return None
 

@@ -5,6 +5,7 @@ import io
 import os
 import tarfile
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 from support.project import make_repository
@@ -38,7 +39,7 @@ def answering(*bodies):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(download.fetch.retry, "sleep", lambda _: None)
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=lambda _: None))
     return Cache(tmp_path / "own-cache")
 
 

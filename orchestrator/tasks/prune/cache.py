@@ -17,8 +17,8 @@ _HASH = r"[0-9a-f]{16,64}"
 # Each kind, by what it costs to get back, and then the longest unused first.
 KINDS = (
     (
-        f"(logs|files|steps|passed)/{_HASH}",
-        rf"(downloads|trees|objects/{_HASH})/\.[0-9a-f]{{16}}\.partial",
+        f"(logs|files|steps|passed|templates)/{_HASH}",
+        rf"(downloads|trees|templates|objects/{_HASH})/\.[0-9a-f]{{16}}\.partial",
         r"verify/tmp\w+",
         "oci",
     ),
