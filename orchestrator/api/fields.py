@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from orchestrator.base.errors import as_error
 from orchestrator.smoke.model import Check, Gap
+from orchestrator.store import origins
 from orchestrator.store.model import Dropped, Entry, Image
 from orchestrator.store.store import Store
 
@@ -24,12 +25,15 @@ class BuildFields:
 
     version: str | None = None
     commit: str | None = None
+    origin: str | None = None
+    upstream: bool | None = None
     build: str | None = None
     platform: str | None = None
     optimize: str | None = None
     options: Sequence[str] = ()
     patches: Sequence[str] = ()
     packages: Sequence[str] = ()
+    requires: Sequence[str] = ()
     gaps: Sequence[Gap] = ()
     dropped: Sequence[Dropped] = ()
     wheels: Sequence[WheelFile] = ()
@@ -44,10 +48,12 @@ class BuildFields:
         if entry is None:
             return cls(**more)
         last = max(entry.runs.values(), key=lambda run: (not run.passed, run.time))
-        named = ("version", "commit", "platform", "optimize", "options", "patches", "packages")
-        fields = {name: getattr(entry.info, name) for name in named}
+        named = ("version", "commit", "origin", "platform", "optimize")
+        added = ("options", "patches", "packages", "requires")
+        fields = {name: getattr(entry.info, name) for name in (*named, *added)}
         fields |= {name: getattr(entry, name) for name in ("build", "gaps", "dropped", "image")}
         fields |= {
+            "upstream": origins.is_upstream(entry.info),
             "wheels": [WheelFile(store.address(wheel.key), wheel.sha256) for wheel in entry.wheels],
             "install": store.install_line(entry) if entry.passed else None,
             "log": store.address(last.log.key) if last.log else None,

@@ -13,7 +13,9 @@ from orchestrator.base.templates import comment_text
 from orchestrator.cli.options import JSON, MATRIX, STORE, flag, option
 from orchestrator.cli.output import print_json, smoke_summary
 from orchestrator.match.names import outermost
+from orchestrator.plan.versions import without_hashes
 from orchestrator.site import lines
+from orchestrator.store import origins
 from orchestrator.store.model import Entry
 
 NEAREST_SHOWN = 5
@@ -83,11 +85,13 @@ def title_of(entry: Entry) -> str:
 def notes_on(entry: Entry) -> list[str]:
     """Shell comments on how the build differs from a plain one, and on what is broken in it."""
     info = entry.info
-    notes = []
+    notes = [f"# Origin: {origins.describe(info)}"]
     if info.options:
         notes.append(f"# Options: {' '.join(info.options)}")
     if info.patches:
         notes.append(f"# Patches: {' '.join(info.patches)}")
+    if info.requires:
+        notes.append(f"# Added requirements: {', '.join(info.requires)}")
     gaps = {gap.name: gap.why for gap in entry.gaps}
     shown = outermost(gaps)
     notes += [f"# Known gap: {name} ({gaps[name]})" for name in shown[:GAPS_SHOWN]]
@@ -123,7 +127,7 @@ def _print_offer(found: Match, entry: Entry) -> None:
     commit = f", commit {info.commit[:10]}" if info.commit else ""
     text = [
         f"# For {found.machine}",
-        f"# {title_of(entry)}: TVM {info.public_version}{commit}",
+        f"# {title_of(entry)}: TVM {without_hashes(info.version)}{commit}",
     ]
     for device, run in sorted(entry.runs.items()):
         text.append(f"# Tested on {device}, {run.time:%Y-%m-%d}: {smoke_summary(run.smoke)}")

@@ -9,8 +9,8 @@ from orchestrator.knowledge.faults import Failure
 from orchestrator.knowledge.scan import plain
 from orchestrator.knowledge.signs import Avoid
 from orchestrator.match.choose import Chooser
-from orchestrator.match.fit import number
 from orchestrator.match.model import Criteria, Host
+from orchestrator.plan.versions import number
 from orchestrator.site import lines
 from orchestrator.store.model import Entry
 

@@ -27,6 +27,7 @@ from orchestrator.lock.file import PipPackage
 from orchestrator.lock.needs import PipNeed
 
 _OLD_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+_LOOSEN = "Choose another Python, or loosen what `requires`, `image` or `smoke` adds."
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +107,7 @@ def resolve(cache: Cache, need: PipNeed) -> tuple[PipPackage, ...]:
         raise (InputError if unsolvable else HostError)(
             f"Cannot resolve {', '.join(need.specs)} for Python {need.python}:\n"
             + conceal(process.stderr).strip()[:1500],
-            "Choose another Python." if unsolvable else "Check the network and PIP_INDEX_URL.",
+            _LOOSEN if unsolvable else "Check the network and PIP_INDEX_URL.",
         )
     ranks = {tag: rank for rank, tag in enumerate(supported_tags(need.python, need.glibc, machine))}
     packages = tomllib.loads(process.stdout).get("packages", [])

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from orchestrator.match.choose import Assessment, Choice, Chooser
-from orchestrator.match.fit import number
 from orchestrator.match.proposal import Proposal, propose, skip_reasons
 from orchestrator.match.request import Request
+from orchestrator.plan.versions import number
 from orchestrator.site.notebooks import Notebook, notebooks
 from orchestrator.store.model import Entry
 

@@ -7,11 +7,13 @@ from typing import Any
 
 from orchestrator.base.lists import grouped
 from orchestrator.match import fit
-from orchestrator.match.fit import Objection, number
+from orchestrator.match.fit import Objection
 from orchestrator.match.model import Criteria, Host, facts
 from orchestrator.match.needs import NeededNames
 from orchestrator.matrix.spelling import backend_names
+from orchestrator.plan.versions import number, without_post
 from orchestrator.site.front import released_keys
+from orchestrator.store import channels
 from orchestrator.store.channels import RELEASED
 from orchestrator.store.model import Entry
 from orchestrator.store.store import Store
@@ -57,6 +59,7 @@ class Chooser:
         self.store = store
         self.catalogue = store.catalogue()
         self._released = released_keys(store, self.catalogue)
+        self._channel = channels.read_intact(store)
         self._sources = {entry.source.lower() for entry in self.catalogue.entries.values()}
         self._needed_names = cache(partial(NeededNames, store))
 
@@ -77,9 +80,8 @@ class Chooser:
         if not newest.against or not newest.entry.passed:
             return newest
         # Builds of one tree differ only in what the matrix gave them, or in their toolchain.
-        tree = newest.entry.info.commit, newest.entry.info.public_version
         for entry in reversed(history[:-1]):
-            if entry.passed and (entry.info.commit, entry.info.public_version) == tree:
+            if entry.passed and _tree(entry) == _tree(newest.entry):
                 earlier = self._assess(entry, host, criteria)
                 if not earlier.against:
                     text = f"its cell has a newer build, but {newest.reason}"
@@ -93,6 +95,10 @@ class Chooser:
             found.append(Objection("tvm", f"it is {entry.source} ({version}), not {criteria.tvm}"))
         elif criteria.needs and entry.passed:
             found += self._needed_names(criteria.needs).objections(entry)
+        if withdrawal := self._channel.withdrawal_of(entry):
+            why = f": {withdrawal.note}" if withdrawal.note else ""
+            text = f"it was withdrawn on {withdrawal.time:%Y-%m-%d}{why}"
+            found.append(Objection("tests", text, waived=True))
         return Assessment(entry, (*found, *fit.objections(entry, host, criteria)))
 
     def _is_wanted(self, entry: Entry, criteria: Criteria) -> bool:
@@ -102,6 +108,10 @@ class Chooser:
         if wanted in self._sources:
             return wanted == entry.source.lower()
         return not wanted or fit.is_tvm(entry, wanted)
+
+
+def _tree(entry: Entry) -> tuple[str | None, str]:
+    return entry.info.commit, without_post(entry.info.public_version)
 
 
 def _rank(

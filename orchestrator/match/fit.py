@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from orchestrator.match.model import Criteria, Driver, Host, facts
 from orchestrator.matrix.spelling import backend_names
+from orchestrator.plan.versions import number, without_hashes, without_post
 from orchestrator.site import lines
 from orchestrator.store.model import Entry
 
@@ -23,15 +24,6 @@ class Objection:
     """It does not rule the build out, as the user asked for just this or it may well work."""
     unsure: tuple[str, ...] = ()
     """Needed names that the build may have or lack."""
-
-
-@cache
-def number(text: str | None) -> Version:
-    """Parses a version. A store's text need not be one; what is not counts as the oldest."""
-    try:
-        return Version(text or "")
-    except InvalidVersion:
-        return Version("0")
 
 
 @cache
@@ -53,7 +45,9 @@ def is_tvm(entry: Entry, wanted: str) -> bool:
     if re.fullmatch(r"[0-9a-f]{7,64}", lowered):
         return (info.commit or "").startswith(lowered)
     versions = versions_of(lowered)
-    return versions is not None and number(info.version) in versions
+    # A rebuild with a `post` number is still that version.
+    forms = info.version, without_hashes(info.version), without_post(info.version)
+    return versions is not None and any(number(form) in versions for form in forms)
 
 
 def objections(entry: Entry, host: Host, criteria: Criteria) -> Iterator[Objection]:

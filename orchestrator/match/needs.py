@@ -7,10 +7,11 @@ from orchestrator.base.errors import Error
 from orchestrator.base.files import Cache
 from orchestrator.base.lists import abridged
 from orchestrator.knowledge.options import is_on
-from orchestrator.match.fit import Objection, number
+from orchestrator.match.fit import Objection
 from orchestrator.match.model import facts
 from orchestrator.match.names import FILE, Names, is_within
 from orchestrator.match.releases import is_in_version
+from orchestrator.plan.versions import number
 from orchestrator.store.model import Entry, Stored
 from orchestrator.store.store import Store
 

@@ -10,7 +10,7 @@ from orchestrator.knowledge import eras
 from orchestrator.knowledge.backends import backends
 from orchestrator.knowledge.system import system
 from orchestrator.match.choose import Choice
-from orchestrator.match.fit import cuda_objections, number, versions_of
+from orchestrator.match.fit import cuda_objections, versions_of
 from orchestrator.match.model import Criteria, Host, facts
 from orchestrator.match.needs import options_for
 from orchestrator.match.placing import place
@@ -19,6 +19,7 @@ from orchestrator.matrix.cells import Cell
 from orchestrator.matrix.profile import Profile
 from orchestrator.matrix.rules import skip_of
 from orchestrator.matrix.schema import UPSTREAM, Settings
+from orchestrator.plan.versions import number
 from orchestrator.store.model import Entry
 
 

@@ -12,10 +12,10 @@ from packaging.version import Version
 
 from orchestrator.base.model import Model
 from orchestrator.knowledge import data
-from orchestrator.match.fit import number
 from orchestrator.match.model import facts
 from orchestrator.match.names import is_within
 from orchestrator.match.table import LETTERS, TOP, Sample, samples, table
+from orchestrator.plan.versions import number
 
 Sightings = dict[Sample, bool | None]
 

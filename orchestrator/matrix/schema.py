@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
 from orchestrator.base.errors import suggest
 from orchestrator.base.model import Line, Model
+from orchestrator.knowledge.eras import eras
 from orchestrator.knowledge.system import system
 from orchestrator.matrix import refs, spelling
 
@@ -52,6 +54,17 @@ def _requirement(text: str) -> str:
     if requirement is None or re.search(r"[\x00-\x1f\x7f@/\\:]", text):
         raise ValueError(f"{text!r} is not a requirement of PyPI, such as numpy<2.")
     return str(requirement)
+
+
+def _not_built_here(text: str) -> str:
+    name = canonicalize_name(Requirement(text).name)
+    for era in eras().values():
+        if name in era.projects or (era.bindings and name == era.bindings.name):
+            raise ValueError(
+                f"{name} is built here, and the wheel pins that very build. "
+                "Remove it, or patch the source."
+            )
+    return text
 
 
 def _platform(text: str) -> str:
@@ -200,7 +213,7 @@ class Settings(Section):
     """Whether to compile C++ files in batches."""
     post: Annotated[str, _form(r"[1-9]\d{0,3}", "a whole number from 1, such as 1")] | None = None
     """A post-release number, so that `pip install -U` takes a rebuild of the same version."""
-    requires: Many[PipRequirement] = ()
+    requires: Many[Annotated[PipRequirement, AfterValidator(_not_built_here)]] = ()
     """More requirements for the wheel."""
     image: ImageAdditions = ImageAdditions()
     """More packages for the image."""

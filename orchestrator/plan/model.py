@@ -52,6 +52,8 @@ class BuildInfo(Model):
     """Each as its file's name, @ and the start of its hash."""
     packages: tuple[str, ...] = ()
     """What the matrix added to the builder."""
+    requires: tuple[str, ...] = ()
+    """What the matrix added to the wheel's requirements."""
 
     @property
     def is_trial(self) -> bool:

@@ -190,6 +190,7 @@ class Planner:
             options=tuple(f"{name}={value}" for name, value in sorted(cell.settings.cmake.items())),
             patches=self._setup(profile, source).patches,
             packages=cell.settings.packages,
+            requires=cell.settings.requires,
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from orchestrator.base.lists import grouped
 from orchestrator.base.templates import comment_text
 from orchestrator.plan.model import Slot
+from orchestrator.plan.versions import without_post
 from orchestrator.store.model import Entry
 
 
@@ -28,6 +29,7 @@ def additions(entry: Entry) -> list[str]:
     found = [*info.options]
     found += [f"patch {patch}" for patch in info.patches]
     found += [f"package {package}" for package in info.packages]
+    found += [f"requirement {text}" for text in info.requires]
     return [comment_text(text) for text in found]
 
 
@@ -43,8 +45,8 @@ def differences(entries: Iterable[Entry]) -> dict[str, str]:
 
 
 def tree_of(entry: Entry) -> str:
-    """What the release builds of one source tree share: the version, less the build's own key."""
-    return entry.info.version.rpartition(".")[0]
+    """What the release builds of one source tree share: the version, less `post` and the key."""
+    return without_post(entry.info.version).rpartition(".")[0]
 
 
 def _traits(entry: Entry) -> list[str]:
