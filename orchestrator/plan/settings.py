@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from orchestrator.base.model import Model
-from orchestrator.knowledge.eras import Cython
+from orchestrator.knowledge.eras import Cython, SpeedUps
 
 
 class CompilerCommands(Model):
@@ -47,6 +47,7 @@ class CompileSettings(CompilerSettings):
     bindings: str
     batch_size: int
     prelude: dict[str, str] | None
+    speed_ups: SpeedUps | None
     level: str
     strip: bool
 

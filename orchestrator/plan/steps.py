@@ -58,6 +58,7 @@ class StepPlanner:
             bindings=era.bindings.folder if era.bindings else "",
             batch_size=system().batch_size if batching else 1,
             prelude=era.prelude.macros if era.prelude and batching else None,
+            speed_ups=era.speed_ups if batching else None,
             level=config.our_level(self.profile),
             strip=cell.optimize != "debug",
         )

@@ -149,7 +149,7 @@ def _leaves(key: str, value: Any) -> Iterator[tuple[str, str]]:
     """Each value that the settings give, under its nearest key."""
     if key == "options" or value is None:  # config.cmake names the options
         return
-    if isinstance(value, dict) and key != "prelude":  # whose parts mean little apart
+    if isinstance(value, dict) and key not in ("prelude", "speed_ups"):  # told as wholes
         for pair in value.items():
             yield from _leaves(*pair)
     elif isinstance(value, list):

@@ -43,7 +43,7 @@ CHANGES = [
     Change("patch", "src/ir/a_first.cc", TVM, "patches"),
     Change("patch", "3rdparty/tvm-ffi/src/version.cc", ALL, "patches"),
     Change("override", {"cmake": {"USE_SORT": "OFF"}}, TVM, "config.cmake (USE_SORT)"),
-    Change("override", {"batching": False}, TVM, "settings (batching prelude)"),
+    Change("override", {"batching": False}, TVM, "settings (batching prelude speed_ups)"),
     Change("override", {"distribution": "other"}, PACKAGE, "settings (distribution)"),
     Change("override", {"llvm": "18"}, TVM, "the llvm packages (llvmdev)"),
     Change("override", {"packages": "openblas"}, TVM, "the sdk stage"),
