@@ -8,6 +8,8 @@ backend: [llvm, cuda]
 
 overrides:
   # Colab's PyTorch is about 3 GB. Leave these out for a quicker run.
-  - smoke: [torch-import, torch-export]
+  - smoke: [torch-import, torch-export, torch-model]
+  - smoke: [onnx-model]
 
 store: ../artifacts
+cache: store

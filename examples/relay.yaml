@@ -7,6 +7,6 @@ python: [3.11, colab]
 backend: [llvm, cuda]
 
 overrides:
-  - smoke: [relay-offline, onnx-scatter, checks/softmax.py]
+  - smoke: [relay-offline, onnx-model, onnx-scatter, checks/softmax.py]
 
 store: ../artifacts

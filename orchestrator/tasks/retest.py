@@ -13,6 +13,8 @@ from orchestrator.store.model import Entry, Run
 from orchestrator.store.store import Store
 from orchestrator.tasks.promote import matching
 
+_OF_EVERY_BACKEND = {"onnx-model", "torch-model"}  # which wait for a GPU along with the kernel
+
 
 def waiting(store: Store, globs: Sequence[str], older_too: bool) -> list[Entry]:
     """The entries with a check that has not run: the current and released ones, or all."""
@@ -52,7 +54,7 @@ def _retest(worker: Worker, named: list[Entry]) -> list[Outcome]:
 
 def _run(worker: Worker, entry: Entry) -> Run:
     worker.engine.require(entry.info.platform)
-    needs_gpu = _not_run(entry) == {"kernel-cuda"}
+    needs_gpu = _not_run(entry) - _OF_EVERY_BACKEND == {"kernel-cuda"}
     no_gpu = HostError(
         "This machine's engine cannot give a container a GPU.",
         "Run this where `docker run --gpus all` works.",

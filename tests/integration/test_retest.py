@@ -26,7 +26,8 @@ def test_only_builds_on_offer_with_a_check_that_a_device_could_run_are_waiting(p
 @pytest.mark.engine
 def test_a_machine_with_no_gpu_says_so_and_adds_nothing(project):
     store = open_store(str(project.store))
-    entry = publish(store, backend="cuda", smoke=NO_GPU)
+    model = Check(name="onnx-model", result="not-run")
+    entry = publish(store, backend="cuda", smoke=[*NO_GPU, model])
     result = project.run("retest", "--json", status=None)
     if not Engine().may_have_gpu:
         assert result.status == 3
