@@ -52,7 +52,7 @@ def compare_with_torch() -> str:
 
 
 def imported(program: Any, x: Any) -> Any:
-    """Relax reads an exported program from 0.18. Relay reads only TorchScript."""
+    """Older trees have only Relay's importer, which reads TorchScript."""
     import torch
     from api import find, first_of
     from networks import Relax, Relay
