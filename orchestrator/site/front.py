@@ -18,6 +18,7 @@ from orchestrator.plan import versions
 from orchestrator.site import feed, lines, notebooks
 from orchestrator.site.notebooks import Notebook
 from orchestrator.store import address, channels, origins, variants
+from orchestrator.store.channels import Channel
 from orchestrator.store.model import Catalogue, Entry
 from orchestrator.store.store import Store
 
@@ -32,7 +33,9 @@ MOST_NIGHTS = 14
 class Square:
     latest: Entry
     good: Entry | None
-    """The newest that passed, which is the one to install."""
+    """The one to install: the newest that passed, and if possible was not withdrawn."""
+    withdrawn: Entry | None
+    """The newest that passed, if it was withdrawn."""
     released: Entry | None
     notebook: Notebook | None
 
@@ -77,7 +80,7 @@ def pages(store: Store, catalogue: Catalogue) -> dict[str, str]:
     books = notebooks.notebooks(catalogue)
     by_entry = {book.entry.key: book for book in books}
     channel = channels.read_intact(store)
-    grids, left_out = _grids(catalogue, by_entry, {e.key for e in channel.present(catalogue)})
+    grids, left_out = _grids(catalogue, by_entry, channel)
     cells = [cell for grid in grids for cell in grid.cells.values()]
     colab = {cell.notebook.target for cell in cells if cell.notebook}
     page = templates.render(
@@ -119,7 +122,7 @@ def released_keys(store: Store, catalogue: Catalogue) -> set[str]:
 
 
 def _grids(
-    catalogue: Catalogue, books: dict[str, Notebook], released: set[str]
+    catalogue: Catalogue, books: dict[str, Notebook], channel: Channel
 ) -> tuple[list[Grid], int]:
     """Lay out the grids, and count the cells that there was no room for."""
     ranked = sorted(
@@ -127,14 +130,13 @@ def _grids(
     )
     sources = grouped(reversed(ranked), lambda e: (e.source, e.info.platform, e.info.optimize))
     several = len({platform for _, platform, _ in sources}) > 1
+    released = {entry.key for entry in channel.present(catalogue)}
     grids = []
     room = MOST_CELLS
     for (source, platform, optimize), entries in list(sources.items())[:MOST_SOURCES]:
         cells = []
         for history in list(grouped(entries, lambda entry: entry.id).values())[:room]:
-            good = next((entry for entry in history if entry.passed), None)
-            promoted = next((e for e in history if e.passed and e.key in released), None)
-            cells.append(Square(history[0], good, promoted, books.get(good.key) if good else None))
+            cells.append(_square(history, books, channel, released))
         room -= len(cells)
         if cells:
             placed = {(cell.python, cell.latest.info.backend): cell for cell in cells}
@@ -145,6 +147,23 @@ def _grids(
             grids.append(Grid(variants.titled(source, words), placed, nights))
     total = sum(len({entry.id for entry in entries}) for entries in sources.values())
     return sorted(grids, key=_prominence, reverse=True), total - (MOST_CELLS - room)
+
+
+def _square(
+    history: list[Entry], books: dict[str, Notebook], channel: Channel, released: set[str]
+) -> Square:
+    """Work out one cell from its entries, the newest first."""
+    passed = [entry for entry in history if entry.passed]
+    if not passed:
+        return Square(history[0], None, None, None, None)
+    good = next((entry for entry in passed if not channel.withdrawal_of(entry)), passed[0])
+    return Square(
+        latest=history[0],
+        good=good,
+        withdrawn=passed[0] if channel.withdrawal_of(passed[0]) else None,
+        released=next((entry for entry in passed if entry.key in released), None),
+        notebook=books.get(good.key),
+    )
 
 
 def _prominence(grid: Grid) -> tuple[object, ...]:

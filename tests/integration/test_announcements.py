@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support import entries
-from support.matching import release
+from support.matching import Shop, release
 from support.nightlies import night
 
 from orchestrator.base.errors import InputError
@@ -106,14 +106,30 @@ def test_a_release_says_what_it_changed_and_a_withdrawal_why(project, store):
     assert all(line in said.out for line in released)
     assert {*released[1:], *withdrawn[1:]} <= {*lines_of(page(store))}
     assert page(store).count("later withdrawn") == 1
-    assert re.search(r"This build was withdrawn on [\d-]+\. It crashes", page(store))
+    assert re.search(r"0.25.0.post1, was withdrawn on [\d-]+\. It crashes", page(store))
+    assert fixed.wheels[0].sha256 not in page(store)
     for link in atom(store).findall("entry/link", ATOM):
         name, _, anchor = link.get("href").partition("#")
         assert name == front.PAGE and f'id="{anchor}"' in page(store)
 
     (again,) = promote(store)
     assert again.warnings[0].startswith(f"{fixed.info.version} was withdrawn on")
-    assert "This build was withdrawn" not in page(store)
+    assert "was withdrawn" not in page(store)
+
+
+def test_match_names_the_origin_and_warns_of_a_withdrawn_build(tmp_path, monkeypatch, capsys):
+    shop = Shop(tmp_path, monkeypatch, capsys)
+    for version in "0.25.0", "0.25.0.post1":
+        build(shop.store, version)
+        promote(shop.store)
+    withdraw(shop.store, "It crashes.")
+    shop.add("fork", origin="https://github.com/someone/tvm at v0.25.0")
+    offer = shop.run("match")
+    assert "TVM 0.25.0, commit 1234567\n" in offer.out and not offer.err
+    assert f"# Origin: {UPSTREAM} (upstream)" in offer.out
+    assert "someone/tvm at v0.25.0 (not from upstream)" in shop.run("match", "--tvm", "fork").out
+    assert shop.match("--tvm", "fork")["upstream"] is False
+    assert shop.match("--tvm", "0.25.0.post1")["warnings"][0].endswith(": It crashes.")
 
 
 def test_a_dry_run_says_the_same_and_writes_nothing(project, store):

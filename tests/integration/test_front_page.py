@@ -139,6 +139,12 @@ def test_trials_stand_beside_the_releases(page, site):
     assert "This is a quick build" in page.texts(".alert")[0]
 
 
+def test_a_build_that_is_not_from_upstream_says_so_where_it_is_chosen(page):
+    assert page.texts(".origin") == ["not from upstream https://example.org/tvm"]
+    chosen = page.value("document.querySelector('[name=tvm]').selectedOptions[0].text")
+    assert chosen == "stable · 0.25.0 · not from upstream"
+
+
 def test_a_builds_options_and_known_gaps_are_shown_as_text(page):
     assert page.texts("a[href='#stable-opencl-py3.12']") == ["passed\non CPU, 1\xa0gap"]
     page.choose(backend="opencl")
