@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from orchestrator.api.fields import BuildFields, listed, own_errors
 from orchestrator.base import busy
 from orchestrator.base.errors import InputError, worst
+from orchestrator.base.files import Cache
 from orchestrator.base.progress import Progress, watcher
+from orchestrator.matrix.arguments import Axes
 from orchestrator.plan.fanout import work_of
 from orchestrator.plan.planner import Planned
 from orchestrator.run import cells
 from orchestrator.run.cells import Outcome
 from orchestrator.run.status import Statuses
-from orchestrator.run.workspace import Workspace
+from orchestrator.run.unsaved import open_workspace
 from orchestrator.store.store import Store
 
 
@@ -64,25 +66,34 @@ class BuildResult:
 
 @own_errors()
 def plan(
-    matrix: str | Path = "matrix.yaml",
+    matrix: str | Path | None = None,
     *,
+    tvm: Iterable[str | Path] | str | Path = (),
+    python: Iterable[str] | str = (),
+    backend: Iterable[str] | str = (),
+    optimize: str | None = None,
     only: Iterable[str] | str = (),
     store: str | Path | None = None,
     offline: bool = False,
 ) -> Plan:
     """List the cells, what is skipped and why, and the work that is left."""
-    workspace = Workspace(Path(matrix), Progress(), listed(only), store)
+    axes = _axes(tvm, python, backend, optimize)
+    workspace = open_workspace(matrix, axes, Progress(), listed(only), store)
     is_remote = "://" in workspace.store_location
     statuses = Statuses(None if offline and is_remote else workspace.store)
-    planned = map(workspace.planner.plan, workspace.cells)
-    found = [_planned_cell(each, *statuses.of(each)) for each in planned]
+    found = [_planned_cell(each, *statuses.of(each)) for each in workspace.plan()]
     return Plan(found, work_of([cell._planned for cell in found if cell.state == "todo"]))
 
 
 @own_errors()
 def build(
-    matrix: str | Path = "matrix.yaml",
+    matrix: str | Path | None = None,
     *,
+    tvm: Iterable[str | Path] | str | Path = (),
+    python: Iterable[str] | str = (),
+    backend: Iterable[str] | str = (),
+    optimize: str | None = None,
+    save: bool = False,
     only: Iterable[str] | str = (),
     store: str | Path | None = None,
     locked: bool = False,
@@ -96,8 +107,9 @@ def build(
         raise InputError("--dry-run uses this machine's engine.", "Leave out --scheduler.")
     if jobs is not None and jobs < 1:
         raise InputError(f"{jobs} is no number of compile jobs.", "Give 1 or more.")
-    workspace = Workspace(Path(matrix), Progress() if quiet else watcher(), listed(only), store)
-    with busy.using(workspace.cache):
+    axes, progress = _axes(tvm, python, backend, optimize), Progress() if quiet else watcher()
+    with busy.using(Cache()):
+        workspace = open_workspace(matrix, axes, progress, listed(only), store, save=save)
         planned, errors = workspace.lock(frozen=locked)
         workspace.refuse_skipped(planned)
         worker = workspace.worker(jobs)
@@ -106,6 +118,12 @@ def build(
         else:
             outcomes = cells.build_cells(planned, errors, worker, workspace.pool(worker, scheduler))
     return BuildResult.of(workspace.store, outcomes)
+
+
+def _axes(tvm: Any, python: Any, backend: Any, optimize: str | None) -> Axes:
+    # As text, so that the number 3.10 is refused as 3.1, with a hint.
+    pythons = listed(str(python) if isinstance(python, float) else python)
+    return Axes(listed(tvm), pythons, listed(backend), optimize)
 
 
 def _planned_cell(planned: Planned, state: str, reason: str) -> PlannedCell:

@@ -6,12 +6,18 @@ from orchestrator.api import building
 from orchestrator.api.building import BuiltCell
 from orchestrator.base.errors import InputError
 from orchestrator.base.progress import duration
-from orchestrator.cli.options import JOBS, JSON, MATRIX, ONLY, SCHEDULER, STORE, flag, option
+from orchestrator.cli import options
+from orchestrator.cli.options import JOBS, JSON, ONLY, SCHEDULER, STORE, flag, option
 from orchestrator.cli.output import by_message, print_json, print_table, smoke_summary, tally
 
 
 def build(
-    file: Path = MATRIX,
+    file: Path | None = options.MATRIX_OR_TVM,
+    tvm: list[str] | None = options.TVM,
+    python: list[str] | None = options.PYTHONS,
+    backend: list[str] | None = options.BACKENDS,
+    optimize: str | None = options.OPTIMIZE,
+    save: bool = flag("--save", "With --tvm: write the matrix and lock that repeat this build."),
     only: list[str] | None = ONLY,
     cells: str | None = option("--cells IDS", "Only these cells, with spaces between them."),
     locked: bool = flag("--locked", "Refuse to change the lock."),
@@ -27,6 +33,11 @@ def build(
         raise InputError("--cells names no cell.", "Leave it out to build them all.")
     built = building.build(
         file,
+        tvm=tvm or (),
+        python=python or (),
+        backend=backend or (),
+        optimize=optimize,
+        save=save,
         only=[*(only or ()), *(cells or "").split()],
         store=store,
         locked=locked,

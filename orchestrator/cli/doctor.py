@@ -73,6 +73,8 @@ def _print(found: Diagnosis) -> None:
             lines = [build.id or "none in the store", *build.notes]
             lines += filter(None, [build.install or build.pull or build.image])
             print("   Build: " + "\n          ".join(map(printable, lines)))
+        if finding.command:
+            print(f"   Make:  {printable(finding.command)}")
     if found.works:
         print("This TVM works.")
     elif not found.findings:

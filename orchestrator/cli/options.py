@@ -23,6 +23,13 @@ def argument(metavar: str, text: str, default: object = ..., **limits: Any) -> A
 
 DEFAULT_MATRIX = Path("matrix.yaml")
 MATRIX = option("-f --file MATRIX", "The matrix file.", DEFAULT_MATRIX)
+MATRIX_OR_TVM = option("-f --file MATRIX", f"The matrix file. Default: {DEFAULT_MATRIX}.")
+TVM = option(
+    "--tvm TVM", "In place of a matrix: a ref of upstream, a folder or GIT_URL@REF; repeatable."
+)
+PYTHONS = option("--python PYTHON", "With --tvm. Default: the running one; repeatable.")
+BACKENDS = option("--backend BACKEND", "With --tvm. Default: llvm; repeatable.")
+OPTIMIZE = option("--optimize LEVEL", "With --tvm: release, which is the default, or quick.")
 ONLY = option("--only GLOB", "Only the cells whose id matches; repeatable.")
 JSON = flag("--json", "Print one JSON document on standard output.")
 VERBOSE = flag("-v --verbose", "Show what is asked of git, the indexes, the engine and the store.")

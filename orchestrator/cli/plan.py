@@ -3,13 +3,18 @@ from pathlib import Path
 
 from orchestrator.api import building
 from orchestrator.base.lists import abridged
-from orchestrator.cli.options import JSON, MATRIX, ONLY, STORE, flag
+from orchestrator.cli import options
+from orchestrator.cli.options import JSON, ONLY, STORE, flag
 from orchestrator.cli.output import by_message, print_json, print_table, tally
 from orchestrator.plan.fanout import github_matrix
 
 
 def plan(
-    file: Path = MATRIX,
+    file: Path | None = options.MATRIX_OR_TVM,
+    tvm: list[str] | None = options.TVM,
+    python: list[str] | None = options.PYTHONS,
+    backend: list[str] | None = options.BACKENDS,
+    optimize: str | None = options.OPTIMIZE,
     only: list[str] | None = ONLY,
     offline: bool = flag("--offline", "Do not ask a remote store."),
     github: bool = flag("--github", "Print the work left as a GitHub Actions matrix."),
@@ -17,7 +22,16 @@ def plan(
     as_json: bool = JSON,
 ) -> None:
     """List the cells, what is skipped and why, and the work that is left."""
-    found = building.plan(file, only=only or (), store=store, offline=offline)
+    found = building.plan(
+        file,
+        tvm=tvm or (),
+        python=python or (),
+        backend=backend or (),
+        optimize=optimize,
+        only=only or (),
+        store=store,
+        offline=offline,
+    )
     if github:  # on one line, as a step's output has to be
         print(json.dumps(github_matrix([c._planned for c in found.cells if c.state == "todo"])))
     elif as_json:

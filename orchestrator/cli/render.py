@@ -4,25 +4,32 @@ from pathlib import Path
 from orchestrator import execute
 from orchestrator.base.errors import Error, worst
 from orchestrator.base.progress import watcher
-from orchestrator.cli.options import JSON, MATRIX, ONLY, flag, option
+from orchestrator.cli import options
+from orchestrator.cli.options import JSON, ONLY, flag, option
 from orchestrator.cli.output import by_message, print_json
-from orchestrator.run.workspace import Workspace
+from orchestrator.matrix.arguments import Axes
+from orchestrator.run.unsaved import open_workspace
 
 
 def render(
-    file: Path = MATRIX,
+    file: Path | None = options.MATRIX_OR_TVM,
+    tvm: list[str] | None = options.TVM,
+    python: list[str] | None = options.PYTHONS,
+    backend: list[str] | None = options.BACKENDS,
+    optimize: str | None = options.OPTIMIZE,
     only: list[str] | None = ONLY,
     output: Path | None = option("-o --output DIR", "Default: rendered, beside the matrix."),
     context: bool = flag("--context", "Lock, and add all that plain `docker build` needs."),
     as_json: bool = JSON,
 ) -> int:
     """Write each cell's Dockerfile and config.cmake."""
-    workspace = Workspace(file, watcher(), only, output=output)
+    axes = Axes(tvm or (), python or (), backend or (), optimize)
+    workspace = open_workspace(file, axes, watcher(), only, output=output)
     errors: dict[str, Error] = {}
     if context:
         planned, errors = workspace.lock()
     else:
-        planned = [workspace.planner.plan(cell) for cell in workspace.cells]
+        planned = workspace.plan()
     workspace.refuse_skipped(planned)
     written = []
     for each in planned:

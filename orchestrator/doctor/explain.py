@@ -9,7 +9,7 @@ from orchestrator.base.errors import InputError
 from orchestrator.doctor.gaps import known_gap
 from orchestrator.doctor.installed import InstalledCheck
 from orchestrator.doctor.python import Installation, environment, interpreter
-from orchestrator.doctor.remedy import Remedy, remedy
+from orchestrator.doctor.remedy import Remedy, command_for, remedy
 from orchestrator.knowledge.faults import Finding, Reading
 from orchestrator.match.choose import Chooser
 from orchestrator.match.placing import span
@@ -27,6 +27,8 @@ class FoundFault:
     fix: str
     evidence: str
     build: Remedy | None
+    command: str | None
+    """The line that makes a build without the fault, if none is at hand."""
 
 
 @dataclass(frozen=True)
@@ -44,22 +46,32 @@ class Diagnosis:
 
 def explain(reading: Reading, chooser: Chooser | None, python: str | None) -> Diagnosis:
     findings, failures = reading.findings, reading.failures
-    builds = {}
-    if chooser and (findings or failures):
+    builds, commands = {}, {}
+    if (chooser and failures) or any(chooser or finding.avoid for finding in findings):
         user = _installation(python)
-        entries = list(chooser.catalogue.entries.values())
+        entries = list(chooser.catalogue.entries.values()) if chooser else []
         own = [entry for entry in entries if entry.info.version in user.versions]
         if gap := known_gap(own or entries, reading, installed=bool(own)):
             findings = [gap, *(each for each in findings if each.evidence != gap.evidence)]
         host = replace(this_host(), python=user.python)
         for finding in findings:
-            if finding.avoid:
+            if finding.avoid and chooser:
                 builds[finding.kind] = remedy(chooser, host, finding.avoid, own, failures)
+            if finding.avoid and not builds.get(finding.kind, Remedy()).id:
+                commands[finding.kind] = command_for(chooser, host, finding.avoid)
     findings, doubts = _with_names_checked(findings, builds)
     error = failures[0].line if failures else None
     if findings:
         found = [
-            FoundFault(f.kind, f.origin, f.cause, f.fix, f.evidence, builds.get(f.kind))
+            FoundFault(
+                f.kind,
+                f.origin,
+                f.cause,
+                f.fix,
+                f.evidence,
+                builds.get(f.kind),
+                commands.get(f.kind),
+            )
             for f in findings
         ]
         return Diagnosis(found, error, [])

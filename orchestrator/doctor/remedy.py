@@ -1,4 +1,4 @@
-"""Finds the build in a store that avoids a fault."""
+"""Finds the build in a store that avoids a fault, or else the command that makes one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,10 @@ from orchestrator.knowledge.backends import backends
 from orchestrator.knowledge.faults import Failure
 from orchestrator.knowledge.scan import plain
 from orchestrator.knowledge.signs import Avoid
-from orchestrator.match.choose import Chooser
+from orchestrator.match.choose import Choice, Chooser
 from orchestrator.match.model import Criteria, Host
+from orchestrator.match.proposal import propose
+from orchestrator.matrix.schema import UPSTREAM
 from orchestrator.plan.versions import number
 from orchestrator.site import lines
 from orchestrator.store.model import Entry
@@ -37,7 +39,7 @@ def remedy(
     if avoid.backend and avoid.backend not in backends():
         return Remedy(notes=(f"tvm-matrix builds no {avoid.backend} backend",))
     host = _as_in_the_log(host, avoid)
-    criteria = Criteria(avoid.tvm, avoid.backend, needs=(avoid.needs,) if avoid.needs else ())
+    criteria = _criteria(avoid)
     # Where the host lacks a tool, a driver or a glibc, the image around the same wheel brings it.
     image_helps = avoid.image or bool(avoid.glibc_below)
     installed = {entry.info.version for entry in own}
@@ -60,6 +62,25 @@ def remedy(
     if not ruled_out:
         return Remedy(notes=("the store is empty",))
     return Remedy(notes=(plain(f"the nearest is {ruled_out[0]}"),))
+
+
+def command_for(chooser: Chooser | None, host: Host, avoid: Avoid) -> str | None:
+    """The line that builds a release of upstream that avoids the fault, as the store has none."""
+    if avoid.backend and avoid.backend not in backends():
+        return None
+    if avoid.image and not chooser:  # to install the tool that is lacking is quicker
+        return None
+    host = _as_in_the_log(host, avoid)
+    criteria = replace(_criteria(avoid), image=avoid.image or bool(host.no_wheels))
+    choice = chooser.choose(host, criteria) if chooser else Choice([], [])
+    # One that fits was ruled out as installed or for a gap, and the line would build it again.
+    if any(each.entry.info.origin.startswith(f"{UPSTREAM} ") for each in choice.fitting):
+        return None
+    return propose(Choice([], []), host, criteria).command
+
+
+def _criteria(avoid: Avoid) -> Criteria:
+    return Criteria(avoid.tvm, avoid.backend, needs=(avoid.needs,) if avoid.needs else ())
 
 
 def _as_in_the_log(host: Host, avoid: Avoid) -> Host:

@@ -42,7 +42,7 @@ class Trees:
     def lock(self, spec: Source) -> LockedSource:
         pins: dict[str, Any] = {}
         if spec.git:
-            repository = self._repository(spec.git)
+            repository = self.repository(spec.git)
             revision = revisions.resolve(repository, spec.ref)
             pins = {**vars(revision), "date": repository.date(revision.commit)}
         elif spec.pypi:
@@ -75,10 +75,15 @@ class Trees:
         if not (spec.git and locked.follows_branch):
             return False
         try:
-            head = revisions.resolve(self._repository(spec.git), spec.ref)
+            return not self.is_at_ref(locked, spec)
         except Error:  # locking meets it again, and lays it to the source's cells
             return True
-        return (head.commit, head.release) != (locked.commit, locked.release)
+
+    def is_at_ref(self, locked: LockedSource, spec: Source) -> bool:
+        """Whether the ref of a git source still names the commit that was locked."""
+        assert spec.git
+        head = revisions.resolve(self.repository(spec.git), spec.ref)
+        return (head.commit, head.release) == (locked.commit, locked.release)
 
     def path_of(self, locked: LockedSource) -> Path:
         return self.cache.folder("trees") / f"{locked.tree.hash}.tar"
@@ -115,7 +120,7 @@ class Trees:
         if spec.path:
             return folder.read(resolve(self.folder, spec.path), spec, self.ignore)
         if spec.git and commit:
-            return tree.snapshot(self._repository(spec.git), commit, spec)
+            return tree.snapshot(self.repository(spec.git), commit, spec)
         if spec.pypi and file and sha256:
             sdist = pypi.fetch(self.cache, Requirement(spec.pypi).name, file, sha256)
             return archive.read(sdist, spec)
@@ -125,7 +130,7 @@ class Trees:
             f"The lock does not pin {describe(spec)}.", "Run `tvm-matrix lock --update`."
         )
 
-    def _repository(self, address: str) -> Repository:
+    def repository(self, address: str) -> Repository:
         local = is_folder(address)
         return Repository(self.cache, str(resolve(self.folder, address)) if local else address)
 

@@ -1,6 +1,7 @@
-"""Works out the matrix entry whose build would fit, for when the store has none."""
+"""Works out the command and the matrix entry whose build would fit, if the store has none."""
 
 import re
+import shlex
 from dataclasses import dataclass, field, replace
 
 import yaml
@@ -8,7 +9,8 @@ import yaml
 from orchestrator.base.errors import suggest
 from orchestrator.knowledge import eras
 from orchestrator.knowledge.backends import backends
-from orchestrator.knowledge.system import system
+from orchestrator.knowledge.system import host_platform, system
+from orchestrator.knowledge.targets import targets
 from orchestrator.match.choose import Choice
 from orchestrator.match.fit import cuda_objections, versions_of
 from orchestrator.match.model import Criteria, Host, facts
@@ -29,6 +31,8 @@ class Proposal:
     """Keys to add to a matrix.yaml; None if no entry would fit."""
     remark: str = ""
     unplaced: tuple[str, ...] = field(default=(), repr=False)
+    command: str | None = None
+    """The one line that builds it with no matrix; None if its options cannot say enough."""
 
 
 def propose(choice: Choice, host: Host, criteria: Criteria) -> Proposal:
@@ -41,7 +45,14 @@ def propose(choice: Choice, host: Host, criteria: Criteria) -> Proposal:
     right_source = [each.entry for each in choice.rejected if of_source.isdisjoint(each.fails_on)]
     if right_source and not re.fullmatch(r"[0-9a-f]{7,}", criteria.tvm or ""):
         like = right_source[0]
-        return _for_ref(f"v{number(like.info.version).base_version}", host, criteria, like)
+        found = _for_ref(f"v{number(like.info.version).base_version}", host, criteria, like)
+        if found.matrix and not found.command:
+            return replace(found, command=_of_upstream(choice, host, criteria).command)
+        return found
+    return _of_upstream(choice, host, criteria)
+
+
+def _of_upstream(choice: Choice, host: Host, criteria: Criteria) -> Proposal:
     if criteria.needs:
         return _for_names(choice, host, criteria)
     if refs := _refs_of(criteria.tvm):
@@ -111,7 +122,21 @@ def _for_ref(ref: str, host: Host, criteria: Criteria, like: Entry | None = None
     for module, option in options_for(criteria.needs, facts().wants_option).items():
         remarks.append(f"To call {module}, it also needs the CMake option {option}.")
     text = yaml.safe_dump(new, default_flow_style=None, sort_keys=False, width=200)
-    return Proposal(text, "\n".join(remarks))
+    tvm, command = _as_option(like) if like else ref, None
+    if tvm and not options and (python in targets() or platform == host_platform()):
+        words = ["--tvm", tvm, "--python", python, "--backend", backend]
+        command = shlex.join(["tvm-matrix", "build", *words])
+    return Proposal(text, "\n".join(remarks), command=command)
+
+
+def _as_option(entry: Entry) -> str | None:
+    """What --tvm calls the entry's source, if that is the whole of a repository on a server."""
+    info = entry.info
+    found = re.fullmatch(r"((?:https://|ssh://|git@)\S+)(?: at (\S+))?", info.origin)
+    if not (found and info.commit):
+        return None
+    ref = found[2] if found[2] == f"v{info.public_version}" else info.commit
+    return ref if found[1] == UPSTREAM else f"{found[1]}@{ref}"
 
 
 def skip_reasons(ref: str, backend: str, pythons: list[str]) -> dict[str, str | None]:

@@ -12,26 +12,29 @@ from orchestrator.base.progress import Progress
 from orchestrator.lock import file as lockfile
 from orchestrator.lock.locker import Locker
 from orchestrator.lock.trees import Trees
+from orchestrator.matrix.cells import Matrix
 from orchestrator.matrix.read import read
-from orchestrator.matrix.schema import UPSTREAM
+from orchestrator.matrix.schema import UPSTREAM, Options
 from orchestrator.plan.planner import Planned, Planner
 from orchestrator.run.cluster import Cluster
 from orchestrator.run.threads import Threads
 from orchestrator.run.worker import Worker
-from orchestrator.store.store import Store, open_store
+from orchestrator.store.store import CATALOGUE, Store, open_store
+
+DEFAULT_MATRIX = Path("matrix.yaml")
 
 
 class Workspace:
     def __init__(
         self,
-        path: Path,
+        matrix: Path | Matrix,
         progress: Progress,
         only: Sequence[str] | None = None,
         store: str | Path | None = None,
         output: Path | None = None,
     ) -> None:
         """`output` is a folder that the command writes to, and so is no part of any source."""
-        self.matrix = read(path)
+        self.matrix = read(matrix) if isinstance(matrix, Path) else matrix
         self._only = only or []
         self.store_location = str(store or self.matrix.store)
         self.cells = self.matrix.select(self._only)
@@ -47,7 +50,7 @@ class Workspace:
 
     def worker(self, jobs: int | None = None) -> Worker:
         parts = self.engine, self.cache, self.progress, self.store, self.trees
-        return Worker(*parts, jobs, shares_objects=self.matrix.options.cache == "store")
+        return Worker(*parts, jobs).sharing_as(self.matrix)
 
     def pool(self, worker: Worker, scheduler: str | None) -> Threads | Cluster:
         """The cluster whose scheduler has that address, or else this machine."""
@@ -63,6 +66,10 @@ class Workspace:
             name for name, entry in entries.items() if entry and not self.trees.is_current(entry)
         ]
         return Planner(self.matrix, lock, stale)
+
+    def plan(self) -> list[Planned]:
+        """Plan the selected cells, and lock nothing."""
+        return [self.planner.plan(cell) for cell in self.cells]
 
     def lock(
         self,
@@ -96,8 +103,16 @@ class Workspace:
                 each.refuse_if_skipped()
 
 
+def store_without_matrix(path: Path) -> Path | None:
+    """The store that `build --tvm` has left in the working directory, if no matrix is there."""
+    store = Path(Options().store).absolute()
+    is_absent = path == DEFAULT_MATRIX and not path.exists()
+    return store if is_absent and (store / CATALOGUE).is_file() else None
+
+
 def store_of(path: Path, store: str | Path | None) -> Store:
     """The store that was named, which needs no matrix, or else the matrix's."""
+    store = store or store_without_matrix(path)
     if store is None:
         return Workspace(path, Progress()).store
     store = str(store)

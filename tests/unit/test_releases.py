@@ -113,6 +113,7 @@ def test_nothing_is_promised_for_a_name_that_cannot_be_placed(shop, needs, unpla
 def test_names_that_no_release_has_together_are_named(shop):
     found = nothing_fits(shop, "--needs", "cpu,relay.build,te.var,compile")
     assert found["proposal"] == {
+        "command": None,
         "matrix": None,
         "remark": "No release of TVM has all of those names: "
         "tvm.compile is in 0.20 to 0.27; tvm.relay.build is in 0.5 to 0.19.",
