@@ -11,7 +11,7 @@ from orchestrator.match.choose import Chooser
 from orchestrator.match.probe import this_host
 from orchestrator.match.proposal import Proposal
 from orchestrator.match.request import Request, request_of
-from orchestrator.run.workspace import store_of
+from orchestrator.run.workspace import store_of, store_without_matrix
 from orchestrator.site import lines
 from orchestrator.store.model import Run
 from orchestrator.store.store import Store
@@ -62,10 +62,12 @@ def match(
     image: bool | None = None,
 ) -> Match:
     """Choose the build that fits this machine, or say why none does."""
+    store = store or store_without_matrix(Path(matrix))
     if store is None and not Path(matrix).exists():
         raise InputError(
             f"No store is named, and there is no {matrix} to name one.",
-            "Add --store with a folder, s3://bucket/prefix or an https URL.",
+            "Add --store with a folder, s3://bucket/prefix or an https URL. "
+            "To make one, run `tvm-matrix build --tvm v0.27.0`.",
         )
     # As text, so that the number 3.10 is refused as 3.1, with a hint.
     typed = [value and str(value) for value in (tvm, backend, python, target, platform, glibc)]

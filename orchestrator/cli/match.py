@@ -114,6 +114,8 @@ def print_nothing_fits(matched: Match) -> None:
         python = book.entry.info.python
         print(f"\nThis notebook runs {title_of(book.entry)} there, under Python {python}:")
         print(f"  {store.address(book.key)}")
+    if found.proposal and found.proposal.command:
+        print(f"\nThis would build one here:\n  {comment_text(found.proposal.command)}")
     if found.proposal and found.proposal.matrix:
         print("\nThis, added to the matrix, would build one:")
         print("".join(f"  {line}\n" for line in found.proposal.matrix.splitlines()), end="")

@@ -1,6 +1,5 @@
 """Solves and fetches conda-forge packages."""
 
-import asyncio
 import logging
 import os
 import re
@@ -48,6 +47,8 @@ class Solver:
         self._gateway = rattler.Gateway(cache_dir=cache.folder("repodata"))
 
     def solve(self, need: CondaNeed) -> list[CondaPackage]:
+        import asyncio  # which every other command would wait for
+
         system = [
             rattler.GenericVirtualPackage(
                 rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
