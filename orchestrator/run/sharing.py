@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
-from typing import Protocol
 
 from orchestrator.base import files
 from orchestrator.base.errors import Error, attempt, printable
 from orchestrator.base.progress import Progress
 from orchestrator.base.retries import stall_seconds
+from orchestrator.execute import Carrier
 from orchestrator.plan.graph import TreeStep
 from orchestrator.plan.objects import is_for_any_machine, shelves_of, variant_of
 from orchestrator.store.objects import Compile, Shelf
@@ -27,21 +27,9 @@ LONGEST_WAIT_SECONDS = 120
 TRANSFERS = 8
 
 
-class Objects(Protocol):
-    """Those of a step's container."""
-
-    folder: Path
-    held: set[str]
-    used: dict[str, bool]
-
-    def send(self, paths: Iterable[Path]) -> None: ...
-
-    def announce_peers(self) -> None: ...
-
-
 @contextmanager
 def sharing(
-    store: Store, other_store: str | None, progress: Progress, step: TreeStep, objects: Objects
+    store: Store, other_store: str | None, progress: Progress, step: TreeStep, objects: Carrier
 ) -> Iterator[None]:
     """Fetch the objects that the step is likely to use, and while it runs, store those it uses."""
     if not is_for_any_machine(step):
@@ -61,7 +49,7 @@ def sharing(
 
 
 class _Trade:
-    def __init__(self, store: Store, progress: Progress, step: TreeStep, objects: Objects) -> None:
+    def __init__(self, store: Store, progress: Progress, step: TreeStep, objects: Carrier) -> None:
         self.stocked = threading.Event()
         self.ended = threading.Event()
         self.succeeded = self.abandoned = False

@@ -357,6 +357,5 @@ URL = "https://example.org/TVM"
 )
 def test_the_matrix_says_where_objects_are_read(project, keys, named, expected):
     project.write(**keys)
-    workspace = Workspace(project.matrix, Progress(), store=named and project.folder / named)
-    worker = workspace.worker().sharing_as(workspace.matrix)
+    worker = Workspace(project.matrix, Progress(), store=named and project.folder / named).worker()
     assert (worker.shares_objects, worker.other_store) == expected

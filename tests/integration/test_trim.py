@@ -56,6 +56,17 @@ def test_the_cheapest_and_oldest_go_first(project, cache):
     assert not project.store.exists()
 
 
+@pytest.mark.parametrize(
+    "name", ["templates/{}", "layers/{}/layer.tar", "bisect/{}/journal", "unsaved/{}/matrix.lock"]
+)
+def test_each_kind_of_folder_is_trimmed(cache, name):
+    path = cache.root / name.format(digest(9))
+    path.parent.mkdir(parents=True)
+    path.write_text("made here")
+    trim_cache(cache, 0)
+    assert not path.exists()
+
+
 def test_no_link_is_followed_and_no_other_file_touched(cache, tmp_path):
     outside = tmp_path / "outside" / digest(7)
     outside.parent.mkdir()

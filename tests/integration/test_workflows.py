@@ -34,7 +34,7 @@ def test_a_workflow_only_calls_the_tool_and_needs_no_secret(name):
 
 
 def test_the_starter_and_the_workflows_matrices_share_their_objects():
-    for name in "templates/starter.yaml", "matrix.yaml":
+    for name in "templates/starter.yaml", "matrix.yaml", "examples/colab.yaml":
         assert read(ROOT / name).options.cache == "store", name
 
 

@@ -17,13 +17,14 @@ _HASH = r"[0-9a-f]{16,64}"
 # Each kind, by what it costs to get back, and then the longest unused first.
 KINDS = (
     (
-        f"(logs|files|steps|passed|templates)/{_HASH}",
+        f"(logs|files|steps|passed|templates|layers|bisect)/{_HASH}",
         rf"(downloads|trees|templates|objects/{_HASH})/\.[0-9a-f]{{16}}\.partial",
         r"verify/tmp\w+",
         "oci",
     ),
     (rf"(downloads|trees|git)/{_HASH}(\.tar)?", "uv", "repodata"),
     (f"objects/{_HASH}/{_HASH}",),
+    (f"unsaved/{_HASH}",),  # small, and with a lock whose loss may move the pins
 )
 _LOCK = re.compile(rf"{_HASH}(\.tar)?|oci|tag-.+")
 
