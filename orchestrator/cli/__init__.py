@@ -32,6 +32,7 @@ COMMANDS = {
     "match": "Print the install line of the build that fits.",
     "pull": "Fetch the image or wheels of the build that fits.",
     "doctor": "Explain an error log, or examine the installed TVM.",
+    "bisect": "Find the first commit at which a script fails.",
     "nightly": "Move branches to their heads, and build what changed.",
     "promote": "Release a tested build, or put the previous one back.",
     "prune": "Remove old nightlies, or trim the cache and images.",

@@ -15,7 +15,7 @@ from orchestrator.execute import Engine
 
 # `prune --cache-size` must not take files from under these. `build` sees to that itself.
 CACHING = {"lock", "render", "shell", "smoke", "prove", "verify"}
-CACHING |= {"check", "match", "pull", "nightly", "retest"}
+CACHING |= {"check", "match", "pull", "nightly", "retest", "bisect"}
 
 
 def load(name: str) -> object:

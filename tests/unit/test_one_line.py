@@ -142,6 +142,7 @@ def cells_of(command):
 def test_match_prints_a_line_that_plan_accepts(shop, arguments, cell):
     command = shop.match(*arguments, host=HERE, status=1)["proposal"]["command"]
     assert cells_of(command) == {cell: "todo"}
+    assert f"\n  {command}\n" in shop.run("match", *arguments, host=HERE, status=1).out
 
 
 @pytest.mark.parametrize(
