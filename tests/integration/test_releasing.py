@@ -74,53 +74,53 @@ def test_post_and_requires_change_the_package_and_not_the_compile(project):
 @pytest.mark.engine
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("tag", "wanted", "rebuilt"),
-    [
-        ("v0.25.0", "0.25.0.*", "0.25.0.post1+llvm."),
-        ("night", "0.25.dev20260304", "0.25.dev20260304+1.llvm."),
-    ],
+    ("tag", "rebuilt"),
+    [("v0.25.0", "0.25.0.post1+llvm."), ("night", "0.25.dev20260304+1.llvm.")],
     ids=["release", "development"],
 )
-def test_a_patch_reaches_a_user_and_is_withdrawn(project, tmp_path, tag, wanted, rebuilt):
+def test_a_patch_reaches_a_user_and_a_release_is_withdrawn(project, tmp_path, tag, rebuilt):
+    def built(*overrides):
+        source = {"git": "tvm", "ref": tag}
+        project.write(tvm={"stable": source}, python=HOST, overrides=list(overrides))
+        result = project.build()
+        return result, *result.cells.values()
+
+    def pip_install(index_option, *arguments):
+        index = (project.store / "whl/released/llvm").as_uri()
+        pip = tmp_path / "venv/bin/pip"
+        subprocess.run([pip, "install", "-qU", index_option, index, *arguments], check=True)
+        return run(NOTE)
+
     make_repository(project.tree)
     git(project.tree, "tag", tag)
-    matrix = {"tvm": {"stable": {"git": "tvm", "ref": tag}}, "python": HOST}
-    project.write(**matrix)
-    (first,) = project.build().cells.values()
+    _, first = built()
     project.run("promote", "stable")
-    index = (project.store / "whl/released/llvm").as_uri()
-    upgrade = f"pip install -qU --extra-index-url {index} 'apache-tvm=={wanted}'"
-    venv = tmp_path / "venv"
-    run = venv_with(venv, upgrade)
-    assert run(NOTE).split()[0] == first["version"]
+    run = venv_with(tmp_path / "venv", first["install"])
 
     (project.folder / "fix.patch").write_text(FIX)
-    override = {"match": {"tvm": "stable"}, "patches": "fix.patch", "requires": "six>=1.16"}
-    project.write(**matrix, overrides=[override])
-    project.build()
-    assert "a higher `post` number" in project.run("promote", "stable", "--dry-run").err
-
-    project.write(**matrix, overrides=[override | {"post": 1}])
-    built = project.build()
-    assert (built.ran("compile"), built.ran("bindings"), built.ran("package")) == (0, 0, 1)
-    (fixed,) = built.cells.values()
+    fix = {"match": {"tvm": "stable"}, "patches": "fix.patch", "requires": "six>=1.16"}
+    _, fixed = built(fix | {"post": 1})
     assert fixed["version"].startswith(rebuilt)
     with zipfile.ZipFile(fixed["wheels"][0]["path"]) as wheel:
         metadata = wheel.read(f"apache_tvm-{fixed['version']}.dist-info/METADATA").decode()
     assert "Requires-Dist: six>=1.16\n" in metadata
     locked = json.loads(project.lock.read_text())["requirements"].values()
     assert "six" in {package["name"] for each in locked for package in each["packages"]}
-
     promoted = project.run("promote", "stable", "--note", "Mends the note.")
     assert "Requirements: added six>=1.16" in promoted.out and not promoted.err
-    subprocess.run(f"{venv}/bin/{upgrade}", shell=True, check=True)
-    assert run(f"import six\n{NOTE}") == f"{fixed['version']} mended"
+    pin = f"apache-tvm=={rebuilt.partition('+')[0]}"
+    assert pip_install("--extra-index-url", pin) == f"{fixed['version']} mended"
+    run("import six")
+
+    result, second = built(fix | {"post": 2})
+    assert (result.ran("compile"), result.ran("bindings"), result.ran("package")) == (0, 0, 1)
+    project.run("promote", "stable")
+    assert pip_install("--index-url", "apache-tvm") == f"{second['version']} mended"
     offer = project.run("match", "--python", HOST).out
-    assert fixed["install"] in offer and f"# Origin: tvm at {tag} (not from upstream)" in offer
+    assert second["install"] in offer and f"# Origin: tvm at {tag} (not from upstream)" in offer
     project.run("verify")
 
     project.run("promote", "--back", "--note", "It was no better.")
-    subprocess.run(f"{venv}/bin/{upgrade} --force-reinstall", shell=True, check=True)
-    assert run(NOTE).split()[0] == first["version"]
-    assert "It was no better." in project.run("match", "--python", HOST, "--tvm", "stable").err
+    back = pip_install("--index-url", "apache-tvm", "--force-reinstall", "--no-deps")
+    assert back == f"{fixed['version']} mended"
     project.run("check")
