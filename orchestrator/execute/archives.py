@@ -12,7 +12,7 @@ from typing import IO
 from orchestrator.base.files import naming_in_errors, reading, write
 from orchestrator.execute.client import connection_lost
 
-USER = 1000
+CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def packed(items: Items, owner: int = 0) -> Iterator[IO[bytes]]:
     """An archive that holds nothing of this machine: no times, users or umask."""
     folders = {str(parent) for name in items for parent in PurePosixPath(name).parents} - {"."}
     with _spool() as file:
-        with tarfile.open(fileobj=file, mode="w", copybufsize=1 << 20) as archive:  # type: ignore[call-overload]
+        with tarfile.open(fileobj=file, mode="w", copybufsize=CHUNK) as archive:  # type: ignore[call-overload]
             for name in sorted({*folders, *items}):
                 member = tarfile.TarInfo(name)
                 member.uid = member.gid = owner
@@ -66,6 +66,21 @@ def packed(items: Items, owner: int = 0) -> Iterator[IO[bytes]]:
         file.truncate(archive.offset)  # Podman may fail on the padding after an archive's end
         file.seek(0)
         yield file
+
+
+def streamed(files: Mapping[str, bytes | Path]) -> Iterator[bytes]:
+    """An archive of files that are too large to be copied once more on their way to the engine."""
+    for name, content in files.items():
+        with reading(content) as data:
+            member = tarfile.TarInfo(name)
+            member.size = data.seek(0, io.SEEK_END)
+            data.seek(0)
+            yield member.tobuf()
+            while chunk := data.read(CHUNK):
+                yield chunk
+        if padding := -member.size % tarfile.BLOCKSIZE:
+            yield bytes(padding)
+    yield bytes(2 * tarfile.BLOCKSIZE)
 
 
 def unpack_flat(chunks: Iterable[bytes], folder: Path) -> list[Path]:

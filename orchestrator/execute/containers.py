@@ -12,9 +12,10 @@ from typing import Any
 from orchestrator.base.errors import HostError
 from orchestrator.base.lazy import requests
 from orchestrator.execute import owners
-from orchestrator.execute.archives import USER, Items, packed, unpack_flat
+from orchestrator.execute.archives import Items, packed, unpack_flat
 from orchestrator.execute.client import OWNER_LABEL, Engine, connection_lost, translated
 from orchestrator.execute.lazy import docker
+from orchestrator.plan.images import USER
 
 log = logging.getLogger(__name__)
 

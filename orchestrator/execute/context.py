@@ -2,14 +2,16 @@
 
 import shutil
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from orchestrator.base.files import Cache
+from orchestrator.base.progress import Progress, watcher
 from orchestrator.execute.archives import Item, write_out
-from orchestrator.lock import conda, pypi
+from orchestrator.execute.downloads import fetch_all
+from orchestrator.execute.layers import layer_file
+from orchestrator.lock import conda
 from orchestrator.plan import dockerfile
-from orchestrator.plan.graph import Build, Environment
+from orchestrator.plan.graph import Build, Environment, Layer
 from orchestrator.plan.model import File
 
 
@@ -17,22 +19,17 @@ def items_of(files: Iterable[File]) -> dict[str, Item]:
     return {file.path: Item(file.content, file.executable) for file in files}
 
 
-def context_of(cache: Cache, environment: Environment) -> dict[str, Item]:
-    """The files that its stage copies. Downloads what the cache lacks."""
-    pool, downloads = ThreadPoolExecutor(4), {}
-    try:
-        for package in environment.conda:
-            name = f"packages/{environment.name}/{package.file}"
-            downloads[name] = pool.submit(conda.fetch, cache, package)
-        for wheel in environment.pip:
-            name = f"wheels/{environment.name}/{wheel.file}"
-            downloads[name] = pool.submit(pypi.fetch, cache, wheel.name, wheel.file, wheel.sha256)
-        items = {name: Item(download.result()) for name, download in downloads.items()}
-    finally:  # neither Ctrl-C nor a failure waits for the other downloads
-        pool.shutdown(wait=False, cancel_futures=True)
+def context_of(cache: Cache, progress: Progress, environment: Environment) -> dict[str, Item]:
+    """The files that its text copies. Downloads and unpacks what the cache lacks."""
+    items = {} if environment.assembly else items_of(environment.files)
+    for layer in environment.layers:
+        items[f"layers/{layer.name}.tar"] = Item(layer_file(cache, progress, layer))
+    for package, path in fetch_all(cache, environment).items():
+        folder = "packages" if package in environment.conda else "wheels"
+        items[f"{folder}/{environment.name}/{package.file}"] = Item(path)
     for name, package in environment.unpacked.items():
         items[name] = Item(conda.fetch_as_tar(cache, package))
-    return items_of(environment.files) | items
+    return items
 
 
 def write_rendered(build: Build, folder: Path) -> None:
@@ -42,11 +39,13 @@ def write_rendered(build: Build, folder: Path) -> None:
 
 def write_context(build: Build, cache: Cache, tree: Path, folder: Path) -> None:
     items = {"inputs/source.tar": Item(tree)}
-    items |= {path: Item(file.content, file.executable) for path, file in build.files().items()}
+    for path, file in build.files().items():
+        if path.startswith("inputs/"):
+            items[path] = Item(file.content, file.executable)
     for environment in build.environments.values():
-        if environment.name != "checks":
-            items |= context_of(cache, environment)
+        if environment.name != "checks" and not isinstance(environment, Layer):
+            items |= context_of(cache, watcher(), environment)
     # The Dockerfile copies whole folders, so nothing of an earlier render may stay in them.
-    for stale in ("inputs", "packages", "wheels"):
+    for stale in ("inputs", "layers", "packages", "wheels"):
         shutil.rmtree(folder / stale, ignore_errors=True)
     write_out(items, folder)

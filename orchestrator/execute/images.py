@@ -7,11 +7,13 @@ from pathlib import Path
 from tarfile import TarFile
 from typing import Any
 
-from orchestrator.base.errors import HostError
+from orchestrator.base.errors import HostError, raise_if_disk_full
 from orchestrator.base.lazy import requests
-from orchestrator.execute.archives import Item, Items, opened, packed
-from orchestrator.execute.client import Engine, StreamError, translated
+from orchestrator.execute.archives import Item, Items, opened, packed, streamed
+from orchestrator.execute.client import ENGINE_DISK, Engine, StreamError, translated
 from orchestrator.execute.lazy import docker
+
+PARENT_LABEL = "org.tvm-matrix.parent"  # an engine knows the parents of only the images it builds
 
 # Podman reads Docker's `networkmode=none` as "the default", and wants its own words for it.
 PODMAN_OFFLINE = {
@@ -87,11 +89,11 @@ def saved(engine: Engine, image: str, scratch: Path) -> Iterator[TarFile]:
 
 def load(engine: Engine, files: Mapping[str, bytes | Path]) -> None:
     """Add an image, from the files of an archive such as `saved` gives."""
-    items = {name: Item(content) for name, content in files.items()}
     try:
-        with packed(items) as archive, translated():
-            list(engine.checked(engine.api.load_image(archive) or ()))
+        with translated():
+            list(engine.checked(engine.api.load_image(streamed(files)) or ()))
     except StreamError as error:
+        raise_if_disk_full(error.message, ENGINE_DISK)
         raise HostError(f"The Docker engine cannot load the image: {error.message}") from None
 
 
@@ -99,6 +101,12 @@ def list_images(engine: Engine) -> tuple[dict[str, dict[str, Any]], set[str]]:
     """Every image by its id, and the ids of those that have a container."""
     with translated():
         images = {image["Id"]: image for image in engine.api.images(all=True)}
+        by_tag = {
+            tag.rpartition("/")[2]: id_ for id_ in images for tag in images[id_]["RepoTags"] or ()
+        }
+        for image in images.values():
+            named = (image.get("Labels") or {}).get(PARENT_LABEL, "")
+            image["ParentId"] = image["ParentId"] or by_tag.get(named, "")
         return images, {each["ImageID"] for each in engine.api.containers(all=True)}
 
 

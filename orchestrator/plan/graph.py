@@ -7,6 +7,7 @@ from typing import Literal
 
 from orchestrator.base.model import digest
 from orchestrator.lock.file import CondaPackage, LockedSource, PipPackage
+from orchestrator.plan.images import Assembly, Packing
 from orchestrator.plan.model import BuildInfo, File
 from orchestrator.plan.settings import StepSettings
 
@@ -50,16 +51,19 @@ class Node:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Environment(Node):
-    """An image, which is one stage of the Dockerfile."""
+    """An image. Its `text` is what the Dockerfile adds to its parents to get it."""
 
     perishable: bool = True
     platform: str
     text: str = field(repr=False)
     parents: tuple["Environment", ...] = field(default=(), repr=False)
-    """Those that it starts from or copies from."""
+    """The image that it starts from, and the layers that it adds."""
     base: str | None = None
+    assembly: Assembly | None = None
+    """With one it is put together on the host, byte for byte. Without, the engine runs `text`."""
     files: tuple[File, ...] = ()
     unpacked: Mapping[str, CondaPackage] = field(default_factory=dict)
+    """Only in the records of the first releases, whose stages installed their own packages."""
     conda: tuple[CondaPackage, ...] = ()
     pip: tuple[PipPackage, ...] = ()
     installs: tuple["WheelStep", ...] = ()
@@ -67,11 +71,15 @@ class Environment(Node):
 
     @property
     def inputs(self) -> object:
-        return self.text, self.base, self.files, self.unpacked, self.conda, self.pip
+        return self.text, self.base, self.assembly, self.files, self.unpacked, self.conda, self.pip
 
     @property
     def needs(self) -> tuple[Node, ...]:
         return *self.installs, *self.parents
+
+    @property
+    def layers(self) -> list["Layer"]:
+        return [parent for parent in self.parents if isinstance(parent, Layer)]
 
     @cached_property
     def lineage(self) -> dict[str, "Environment"]:
@@ -85,6 +93,17 @@ class Environment(Node):
     def wheel_steps(self) -> tuple["WheelStep", ...]:
         """The steps whose wheels it holds, by its own doing or a parent's."""
         return tuple(step for each in self.lineage.values() for step in each.installs)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Layer(Environment):
+    """Locked packages, unpacked on the host into one tar file that any image can add."""
+
+    packing: Packing
+
+    @property
+    def inputs(self) -> object:
+        return self.packing, self.conda, self.pip
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -11,7 +11,15 @@ from filelock import Timeout
 from orchestrator import execute
 from orchestrator.base.errors import StepFailedError
 from orchestrator.execute import SmokeReport
-from orchestrator.plan.graph import CellTest, Environment, Node, SmokeStep, TreeStep, WheelStep
+from orchestrator.plan.graph import (
+    CellTest,
+    Environment,
+    Layer,
+    Node,
+    SmokeStep,
+    TreeStep,
+    WheelStep,
+)
 from orchestrator.publish.records import add_wheels
 from orchestrator.run import cached, passes
 from orchestrator.run.scheduler import Outputs
@@ -41,7 +49,7 @@ def wheels_in(environment: Environment, outputs: Outputs) -> tuple[Wheel, ...]:
 @recall.register
 def _find_image(environment: Environment, worker: Worker) -> str | None:
     worker.engine.require(environment.platform)
-    if environment.wheel_steps:  # its name is not known until its wheels are
+    if environment.wheel_steps or isinstance(environment, Layer):  # `perform` has to find these
         return None
     tag = execute.tag_of(environment)
     return tag if execute.image_id(worker.engine, tag) else None

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import cache as memoised
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,12 @@ from orchestrator.knowledge.system import system
 from orchestrator.lock.file import describe
 from orchestrator.lock.sources import archive
 from orchestrator.lock.trees import Trees
-from orchestrator.plan.graph import Build, CellTest, Environment, TreeStep, WheelStep
+from orchestrator.plan.graph import Build, CellTest, Environment, Layer, TreeStep, WheelStep
 from orchestrator.plan.model import File
 from orchestrator.store.model import SNAPSHOT, Record, RecordedBuild, RecordedStage, RecordedStep
 from orchestrator.store.store import REPAIR, Store
 
-_STAGE_FIELDS = ("name", "text", "base", "unpacked", "conda", "pip")
+_STAGE_FIELDS = ("name", "text", "base", "assembly", "unpacked", "conda", "pip")
 
 
 def recorded(build: Build) -> RecordedBuild:
@@ -33,6 +34,7 @@ def recorded(build: Build) -> RecordedBuild:
             key=environment.key,
             after=tuple(parent.name for parent in environment.parents),
             files=environment.files,
+            packing=environment.packing if isinstance(environment, Layer) else None,
         )
     for name, step in build.steps.items():
         stage = step.environment.name
@@ -69,7 +71,8 @@ def restore_build(store: Store, cache: Cache, record: Record) -> Build:
     @memoised
     def environment(name: str) -> Environment:
         stage = build.stages[name]
-        return Environment(
+        kind = partial(Layer, packing=stage.packing) if stage.packing else Environment
+        return kind(
             **{field: getattr(stage, field) for field in _STAGE_FIELDS},
             platform=info.platform,
             parents=tuple(map(environment, stage.after)),
@@ -166,7 +169,7 @@ def _check_shape(build: RecordedBuild) -> None:
     builders: set[str] = set()  # the stages that hold no wheel
     seen: set[str] = set()
     for name, stage in build.stages.items():
-        if stage.name != name or f" AS {name}\n" not in stage.text or not seen >= {*stage.after}:
+        if stage.name != name or not seen >= {*stage.after}:
             raise _damaged(build, f"has a {name} stage that is out of place")
         if line := _reaching_out(stage):
             raise _damaged(build, f"would have the engine fetch something, with {line[:80]!r}")
@@ -174,7 +177,7 @@ def _check_shape(build: RecordedBuild) -> None:
         if name != "runtime" and builders >= {*stage.after}:
             builders.add(name)
     for name, step in build.steps.items():
-        if step.name != name or step.stage not in builders:
+        if step.name != name or step.stage not in builders or build.stages[step.stage].packing:
             raise _damaged(build, f"has a {name} step that is out of place")
     if missing := ({"runtime"} - seen) | ({"compile", "package"} - build.steps.keys()):
         raise _damaged(build, f"lacks {', '.join(sorted(missing))}")

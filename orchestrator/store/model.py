@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field, StringConstraints
 
 from orchestrator.base.model import Line, Model, RelativePath, Sha256, Word, sha256_of
 from orchestrator.lock.file import CondaPackage, LockedSource, PinnedImage, PipPackage
+from orchestrator.plan.images import Assembly, Packing
 from orchestrator.plan.model import BuildInfo, File, Slot
 from orchestrator.smoke.model import Check, Gap
 
@@ -110,6 +111,8 @@ class RecordedStage(Model):
     text: str
     after: tuple[Word, ...] = ()
     base: PinnedImage | None = None
+    assembly: Assembly | None = None
+    packing: Packing | None = None
     files: tuple[File, ...] = ()
     unpacked: dict[RelativePath, CondaPackage] = {}
     conda: tuple[CondaPackage, ...] = ()
@@ -133,6 +136,11 @@ class RecordedBuild(Model):
     steps: dict[Word, RecordedStep]
     checks: tuple[File, ...]
     registry: Line | None = None
+
+    @property
+    def requirements(self) -> tuple[PipPackage, ...]:
+        """What the image has from PyPI. The first releases installed that along with Python."""
+        return (self.stages.get("requirements") or self.stages["python"]).pip
 
 
 class Record(Model):

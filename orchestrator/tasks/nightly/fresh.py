@@ -53,7 +53,8 @@ class FreshInstaller:
         specs = tuple(sorted(set(self._requirements(entry, record))))
         need = PipNeed(info.platform, system().glibc, info.python, specs)
         today = self._resolve(need)
-        locked = {p.name: p.version for p in (stages.get("checks") or stages["python"]).pip}
+        tested = stages["checks"].pip if "checks" in stages else record.build.requirements
+        locked = {p.name: p.version for p in tested}
         changes = tuple(
             f"{p.name} {locked.get(p.name, 'none')} -> {p.version}"
             for p in today
@@ -89,7 +90,7 @@ class FreshInstaller:
             yield from target.pins
         # What only the further checks need is no dependency of the wheel, and stays as it was.
         stages = record.build.stages
-        shipped = {package.name for package in stages["python"].pip}
+        shipped = {package.name for package in record.build.requirements}
         for package in stages["checks"].pip if "checks" in stages else ():
             if package.name not in shipped:
                 yield f"{package.name}=={package.version}"
