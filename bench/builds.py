@@ -10,7 +10,7 @@ from bench.results import Figure
 from orchestrator.base.errors import Error, InputError
 from orchestrator.execute import REPOSITORY, images, tag_of
 from orchestrator.execute.client import translated
-from orchestrator.execute.context import context_of
+from orchestrator.execute.downloads import fetch_all
 from orchestrator.lock.trees import Trees
 from orchestrator.plan.graph import Environment
 from orchestrator.plan.model import Slot
@@ -38,7 +38,7 @@ def downloads(bench: Bench) -> Figure:
     lacking = sum(not (place.cache.folder("downloads") / each).exists() for each in hashes)
     with Meter().running() as meter:
         for stage in stages:
-            context_of(place.cache, stage)
+            fetch_all(place.cache, stage)
     return Figure(usage=meter.usage, note=f"{lacking} of {len(hashes)} packages were not cached")
 
 

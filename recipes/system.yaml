@@ -7,8 +7,6 @@ platforms:  # `runner` is GitHub's
   linux-64: {machine: x86_64, docker: amd64, cuda_target: x86_64-linux, runner: ubuntu-24.04}
   linux-aarch64: {machine: aarch64, docker: arm64, cuda_target: sbsa-linux, runner: ubuntu-24.04-arm}
 
-# With the C library, the first file of an image: the installer of everything else.
-seed: [micromamba]
 base: [bash, coreutils]
 
 tools:

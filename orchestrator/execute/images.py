@@ -100,14 +100,26 @@ def load(engine: Engine, files: Mapping[str, bytes | Path]) -> None:
 def list_images(engine: Engine) -> tuple[dict[str, dict[str, Any]], set[str]]:
     """Every image by its id, and the ids of those that have a container."""
     with translated():
-        images = {image["Id"]: image for image in engine.api.images(all=True)}
-        by_tag = {
-            tag.rpartition("/")[2]: id_ for id_ in images for tag in images[id_]["RepoTags"] or ()
-        }
-        for image in images.values():
-            named = (image.get("Labels") or {}).get(PARENT_LABEL, "")
-            image["ParentId"] = image["ParentId"] or by_tag.get(named, "")
-        return images, {each["ImageID"] for each in engine.api.containers(all=True)}
+        images = {_whole(image["Id"]): image for image in engine.api.images(all=True)}
+        used = {_whole(each["ImageID"]) for each in engine.api.containers(all=True)}
+    by_tag = {
+        tag.rpartition("/")[2]: id_ for id_ in images for tag in images[id_]["RepoTags"] or ()
+    }
+    for image in images.values():
+        named = (image.get("Labels") or {}).get(PARENT_LABEL, "")
+        image["ParentId"] = _whole(image["ParentId"]) or by_tag.get(named, "")
+    return images, used
+
+
+def _whole(id_: str) -> str:
+    """Podman lists some ids without their algorithm."""
+    return id_ and f"sha256:{id_.removeprefix('sha256:')}"
+
+
+def tagged_at(engine: Engine, reference: str) -> str:
+    """When it last got a name, as text that sorts. Our images all claim one time of creation."""
+    with translated():
+        return str(engine.api.inspect_image(reference).get("Metadata", {}).get("LastTagTime", ""))
 
 
 def remove_image(engine: Engine, reference: str) -> None:

@@ -17,7 +17,6 @@ class System(Model):
     glibc: str
     sysroots: tuple[str, ...]
     platforms: dict[str, Platform]
-    seed: tuple[str, ...]
     base: tuple[str, ...]
     tools: tuple[str, ...]
     cc: tuple[str, ...]

@@ -48,7 +48,6 @@ def conda_needs(profile: Profile) -> dict[str, CondaNeed]:
     needs = {name: profile.needs_of(name) for name in profile.backends}
     sdk = [spec for each in needs.values() for need in each for spec in need.build]
     specs = {
-        "seed": (sysroot, *shared.seed),
         "base": shared.base,
         "tools": shared.tools,
         "compiler": (*era.compiler.packages, sysroot),

@@ -120,7 +120,8 @@ def _stages(old: RecordedBuild, new: RecordedBuild) -> Iterator[str]:
         elif before.base != after.base:
             yield "the base image"
         elif differing := _packages(before) ^ _packages(after):
-            yield _with(f"the {name} packages", (package for package, _ in differing))
+            title = "python" if name == "requirements" else name
+            yield _with(f"the {title} packages", (package for package, _ in differing))
         elif before.text != after.text and name != "runtime":
             yield f"the {name} stage"
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 
 from orchestrator.knowledge.system import system
 from orchestrator.store import tags
@@ -44,9 +45,14 @@ def pull_line(store: Store, entry: Entry) -> str | None:
 
 
 def run_line(entry: Entry, reference: str, emulated: bool = False) -> str:
-    """The command that starts an image. It reads the same to a POSIX shell and to PowerShell."""
+    """The command that starts an image in the current folder, where it writes as the user.
+
+    Windows has no user ids, and its mounted folders let anyone write.
+    """
     flags = ["--gpus all"] if "cuda" in entry.info.backends else []
     if emulated and (platform := system().platforms.get(entry.info.platform)):
         flags.append(f"--platform linux/{platform.docker}")
+    if sys.platform != "win32":
+        flags.append('--user "$(id -u):$(id -g)"')
     mount = '-v "${PWD}:/work" -w /work'
     return " ".join(["docker run --rm -it", *flags, mount, shlex.quote(reference), "python"])

@@ -16,10 +16,14 @@ from support.images import TinyImages
 from support.services import PASSWORD, USER, registry_server
 
 from orchestrator.base.errors import HostError
+from orchestrator.base.model import sha256_of
 from orchestrator.execute import images, registry
-from orchestrator.execute.archives import Item
+from orchestrator.execute.archives import Item, packed
+from orchestrator.execute.assembly import assemble
 from orchestrator.execute.client import Engine, StreamError
 from orchestrator.execute.containers import container
+from orchestrator.knowledge.system import host_platform
+from orchestrator.plan.images import Assembly
 from orchestrator.publish import layout
 from orchestrator.store import oci
 from orchestrator.store.store import open_store
@@ -102,6 +106,48 @@ def test_an_image_is_built_with_no_network(server, tiny, context):
     engines_own = Path(f"/proc/{getattr(server, 'pid', 'self')}/ns/net").readlink()
     assert said.split()[0] != str(engines_own)
     assert said.endswith("eth0=0")
+
+
+def layer_with(folder, name, content):
+    with packed({name: Item(content, executable=True)}) as archive:
+        data = archive.read() + bytes(1024)
+    (path := folder / f"{sha256_of(data)}.tar").write_bytes(data)
+    return path
+
+
+def test_an_image_is_put_together_on_a_parent_that_is_not_sent_again(
+    tiny, context, tmp_path, private
+):
+    engine, platform = tiny.engine, host_platform()
+    parent, child = (f"tvm-matrix-test:{tiny.name}-{name}" for name in ("parent", "child"))
+    pushed = f"{private.host}/tvm:assembled"
+    program = layer_with(tmp_path, "program", context["program"].content)
+    note = layer_with(tmp_path, "note", tiny.name.encode())
+    try:
+        assemble(engine, parent, platform, None, [program], Assembly(env={"A": "1", "B": "1"}))
+        program.unlink()
+        ids = []
+        for _ in range(2):
+            assemble(engine, child, platform, parent, [note], Assembly(env={"B": "2"}))
+            ids.append(images.image_id(engine, child))
+            assert engine.api.inspect_image(child)["Config"]["Env"] == ["A=1", "B=2"]
+            assert images.list_images(engine)[0][ids[-1]]["ParentId"] == images.image_id(
+                engine, parent
+            )
+            with container(engine, child, ["/program"]) as running:
+                assert next(running.run(120)).startswith("net:")
+                assert running.get("/note", tmp_path)[0].read_text() == tiny.name
+            images.tag(engine, child, pushed)
+            ids.append(registry.push(engine, pushed))
+            store = open_store(str(tmp_path / "store"))
+            assert oci.holds(store, layout.add(store, engine, tiny.cache, child))
+            for name in pushed, child:
+                engine.api.remove_image(name)
+        assert ids[:2] == ids[2:]
+    finally:
+        for name in pushed, child, parent:
+            if images.image_id(engine, name):
+                engine.api.remove_image(name)
 
 
 @pytest.mark.parametrize("dockerfile", ['FROM scratch\nRUN ["/absent"]\n', "COPY\n"])

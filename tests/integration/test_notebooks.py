@@ -20,10 +20,11 @@ from support.servers import serving
 from orchestrator.base.files import RECIPES
 from orchestrator.base.model import sha256_of
 from orchestrator.execute import owners
-from orchestrator.execute.archives import USER, Item, packed
+from orchestrator.execute.archives import Item, packed
 from orchestrator.execute.client import OWNER_LABEL
 from orchestrator.execute.containers import Container
 from orchestrator.knowledge.targets import targets
+from orchestrator.plan.images import USER
 from orchestrator.site import front
 from orchestrator.store.model import Wheel
 from orchestrator.store.store import open_store
@@ -98,7 +99,7 @@ def colab(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("colab"))
     project.write(python=[COLAB.python])
     worker, build = locked_build(project)
-    api, image = worker.engine.api, image_of(worker, build, "python")
+    api, image = worker.engine.api, image_of(worker, build, "requirements")
     # Unlike a build's containers, it has the host's way to the package indexes.
     authorities = Path(os.environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile)
     trust = dict.fromkeys(("SSL_CERT_FILE", "PIP_CERT"), "/inputs/authorities.pem")

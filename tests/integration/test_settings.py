@@ -61,7 +61,7 @@ def test_base_puts_the_packages_on_another_image_pinned_by_digest(project):
     worker, build = locked_build(project)
     name = "tvm-matrix-test-base:1"
     dockerfile = f"FROM {image_of(worker, build, 'base')}\n"
-    dockerfile += "RUN echo mine >/marker && rm -r /usr/local/bin/* /opt/base\n"
+    dockerfile += "RUN echo mine >/marker && rm -r /opt/base\n"
     subprocess.run(["docker", "build", "-qt", name, "-"], input=dockerfile.encode(), check=True)
     project.write(overrides=[{"base": name}])
     worker, build = locked_build(project)
@@ -80,7 +80,7 @@ def test_a_base_whose_glibc_is_too_old_is_refused(project):
     worker, build = locked_build(project)
     name = "tvm-matrix-test-old-base:1"
     dockerfile = f"FROM {image_of(worker, build, 'base')}\n"
-    dockerfile += "RUN rm -r /usr/local/bin/* && echo 'echo glibc 2.17' >/bin/getconf"
+    dockerfile += "RUN echo 'echo glibc 2.17' >/bin/getconf"
     dockerfile += " && chmod +x /bin/getconf && rm -r /opt/base\n"
     subprocess.run(["docker", "build", "-qt", name, "-"], input=dockerfile.encode(), check=True)
     project.write(overrides=[{"base": name}])

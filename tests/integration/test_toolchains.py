@@ -79,7 +79,7 @@ def test_the_wheels_stand_alone_and_compile_with_the_eras_llvm(project, era):
 
 def printed_by(code, worker, build, wheels):
     command = ["/opt/tools/bin/python", "-c", PROLOGUE + code]
-    with container(worker.engine, image_of(worker, build, "tools"), command) as running:
+    with container(worker.engine, image_of(worker, build, "toolchain"), command) as running:
         running.put("/inputs", {wheel.name: Item(wheel) for wheel in wheels})
         return list(running.run(60))
 

@@ -151,7 +151,9 @@ def test_what_is_not_wholly_a_size_is_refused():
 def test_own_images_are_known_as_podman_and_containerd_list_them():
     listed = [f"docker.io/library/{REPOSITORY}:base", f"{REPOSITORY}@sha256:{digest(1)}"]
     image = {"Id": "a", "ParentId": "", "RepoTags": listed, "Size": 1000, "Created": 0}
-    api = SimpleNamespace(images=lambda all: [image], containers=lambda all: [])
+    api = SimpleNamespace(
+        images=lambda all: [image], containers=lambda all: [], inspect_image=lambda _: {}
+    )
     trimmed = trim_images(SimpleNamespace(api=api), OwnImages.of(None), 0, dry_run=True)
     assert trimmed.removed == [f"{REPOSITORY}:base"]
 

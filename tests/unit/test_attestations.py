@@ -53,7 +53,7 @@ def test_provenance_names_the_wheel_and_all_that_its_steps_read(project):
         p.sha256 for name in ("compiler", "llvm") for p in build.environments[name].conda
     } <= digests
     assert {build.source.tree.hash, build.environments["base"].base[-64:]} <= digests
-    assert not {package.sha256 for package in build.environments["python"].pip} & digests
+    assert not {package.sha256 for package in build.environments["requirements"].pip} & digests
     assert len(sbom["components"][0]["pedigree"]["patches"]) == 1
 
 

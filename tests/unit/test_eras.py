@@ -142,7 +142,7 @@ def test_main_gets_its_own_option_names_and_tirx(project):
         "cuda-bindings==12.*",
         f"apache-tvm-tirx=={build.info.version}",
     ]
-    assert not any("tvm" in package.name for package in build.environments["python"].pip)
+    assert not any("tvm" in package.name for package in build.environments["requirements"].pip)
 
 
 @pytest.mark.parametrize(("era", "bound"), [("0.7", "numpy<1.24"), ("0.20", "ml_dtypes>=0.5.1")])
@@ -176,7 +176,7 @@ def test_a_tree_that_can_use_z3_gets_it(project, era, folder, option):
     module.touch()
     (build,) = builds(project).values()
     assert f"set({option} ON)" in rendered(build)["config.cmake"]
-    assert [each.name for each in build.compile.environment.pip] == ["mlc-z3-static"]
+    assert [each.name for each in build.environments["pypi"].pip] == ["mlc-z3-static"]
 
 
 def test_an_old_cuda_comes_from_the_base_image(project):

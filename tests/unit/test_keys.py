@@ -49,7 +49,7 @@ CHANGES = [
     Change("override", {"packages": "openblas"}, TVM, "the sdk stage"),
     Change("override", {"base": "ubuntu:24.04"}, ALL, "the base image"),
     Change("check", "mine.py", SMOKE, "smoke scripts"),
-    Change("conda", "micromamba", ALL, "the seed packages (micromamba)"),
+    Change("conda", "bash", ALL, "the shell packages (bash)"),
     Change("conda", "clangxx", ALL, "the compiler packages (clangxx)"),
     Change("conda", "llvmdev", TVM, "the llvm packages (llvmdev)"),
     Change("conda", "cython", BINDINGS, "the bindings packages (cython)"),
@@ -57,10 +57,10 @@ CHANGES = [
     Change("pip", "numpy", SMOKE, "the python packages (numpy)"),
     Change("templates", "config.cmake.j2", TVM, "config.cmake"),
     Change("templates", "METADATA.j2", PACKAGE, "settings (metadata)"),
-    Change("templates", "stages/base.j2", ALL, "the base stage"),
-    Change("templates", "stages/copy.j2", SMOKE, "the with-cc stage"),
+    Change("templates", "stages/image.j2", ALL, "the base stage"),
+    Change("templates", "stages/pip.j2", SMOKE, "the requirements stage"),
     Change("templates", "stages/runtime.j2", SMOKE, "the runtime stage"),
-    Change("scripts", "image/base.sh", ALL, "base.sh"),
+    Change("scripts", "image/pip_layer.py", SMOKE, "pip_layer.py"),
     Change("scripts", "build/step.py", ALL, "scripts/step.py"),
     Change("scripts", "build/toolchain.py", ALL, "scripts/toolchain.py"),
     Change("scripts", "build/batches.py", TVM, "scripts/batches.py"),
@@ -210,7 +210,7 @@ def test_an_input_changes_just_its_steps_and_is_given_as_the_reason(world, chang
     state, reason = Statuses(world.store).of(planned)
     assert state == "todo"
     assert reason.startswith(f"changed: {change.reason}")
-    alter_several = {"base": "ubuntu:24.04"}, {"packages": "openblas"}, "stages/copy.j2"
+    alter_several = {"base": "ubuntu:24.04"}, {"packages": "openblas"}, "stages/image.j2"
     assert "," not in reason or change.what in alter_several
 
 

@@ -64,10 +64,10 @@ def test_a_snapshot_of_another_tree_is_refused(project, trees):
 def test_a_record_cannot_put_its_own_image_under_a_known_key(project, trees):
     (build,) = builds(project).values()
     store, record = recorded(project, build)
-    forged = altered(record, "RUN install-packages.sh compiler", "RUN true")
+    forged = altered(record, "bin/ccmake", "bin/clang")
     stages = restore_build(store, trees.cache, forged).environments
     changed = {name for name, stage in stages.items() if stage.key != build.environments[name].key}
-    assert changed == {"compiler", "llvm", "bindings", "runtime"}
+    assert changed == {"compiler", "toolchain", "with-llvm", "with-bindings", "runtime"}
 
 
 @pytest.mark.parametrize(
@@ -89,16 +89,18 @@ def test_a_record_cannot_put_its_own_image_under_a_known_key(project, trees):
 )
 def test_a_record_cannot_send_the_engine_to_an_address(project, trees, line):
     store, record = recorded(project, *builds(project).values())
-    forged = altered(record, "RUN install-packages.sh compiler", json.dumps(line)[1:-1])
+    forged = altered(record, "ADD layers/compiler.tar /", json.dumps(line)[1:-1])
     with pytest.raises(Error, match="would have the engine fetch"):
         restore_build(store, trees.cache, forged)
 
 
-@pytest.mark.parametrize("stage", ["other", "runtime"])
+@pytest.mark.parametrize("stage", ["other", "runtime", "llvm"])
 def test_a_record_whose_stages_do_not_fit_is_refused(project, trees, stage):
     store, record = recorded(project, *builds(project).values())
     with pytest.raises(Error, match="compile step that is out of place"):
-        restore_build(store, trees.cache, altered(record, '"stage": "llvm"', f'"stage": "{stage}"'))
+        restore_build(
+            store, trees.cache, altered(record, '"stage": "with-llvm"', f'"stage": "{stage}"')
+        )
 
 
 def test_only_the_user_can_name_a_repository_on_this_machine(project, trees, monkeypatch):

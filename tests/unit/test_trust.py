@@ -109,9 +109,6 @@ def assert_same_shape(build, expected):
     assert instructions(new["Dockerfile"]) == instructions(old["Dockerfile"])
     assert len(cmake_options(new["config.cmake"])) == len(cmake_options(old["config.cmake"]))
     assert headers(build) == headers(expected)
-    for stage in build.environments.values():
-        for listing in (file for file in stage.files if file.path.endswith("explicit.txt")):
-            assert len(listing.content.split()) == 1 + len(stage.conda)
 
 
 def headers(build):
@@ -162,7 +159,7 @@ def test_no_value_of_a_matrix_adds_an_instruction_or_a_command(plain, text):
 def test_no_value_of_a_lock_adds_an_instruction_or_a_command(plain, text):
     locked = plain.locked
     source = locked.sources["tiny"]
-    (wheel, *_), (image,) = plain.planned.environments["python"].pip, locked.bases.values()
+    (wheel, *_), (image,) = plain.planned.environments["requirements"].pip, locked.bases.values()
     package = plain.planned.environments["sdk"].conda[0]
     values = [
         *(source.era, source.tree.version, source.tree.requires[0], source.tree.requires_python),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from orchestrator import execute
@@ -47,12 +48,13 @@ def trim_images(engine: Engine, names: OwnImages, limit: int, dry_run: bool = Fa
             held.add(id_)
     under_held = {layer for id_ in held & images.keys() for layer in layers.chain(id_)}
     before, removed = layers.size(ours), []
+    tagged_at = cache(partial(execute.tagged_at, engine))
     while layers.size(ours) > limit:
         parents = {layer for id_ in ours for layer in layers.chain(id_)[1:]}
         leaves = ours - parents - under_held
         if not leaves:
             break
-        least_useful = min(leaves, key=layers.worth)
+        least_useful = min(leaves, key=lambda id_: (layers.serves_many(id_), tagged_at(id_)))
         ours.remove(least_useful)
         for tag in layers.own_tags(least_useful):
             if not dry_run:
@@ -95,10 +97,9 @@ class _Layers:
                 sizes[layer] = max(0, self.images[layer]["Size"] - parent["Size"])
         return sum(sizes.values())
 
-    def worth(self, id_: str) -> tuple[bool, int]:
-        """Rank for keeping: an image with wheels serves one build, a toolchain later nights too."""
-        one_build = any(re.search(":(runtime|checks)-", tag) for tag in self.own_tags(id_))
-        return not one_build, self.images[id_]["Created"]
+    def serves_many(self, id_: str) -> bool:
+        """An image with wheels serves one build, and a toolchain later nights too."""
+        return not any(re.search(":(runtime|checks)-", tag) for tag in self.own_tags(id_))
 
     def _tags(self, id_: str) -> list[str]:
         """An image's tags in classic form: other stores add digests or the default registry."""
