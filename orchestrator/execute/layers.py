@@ -58,7 +58,7 @@ def _installed(layer: Layer, paths: Sequence[Path], stack: ExitStack) -> Iterato
                     member.info.name = name.removeprefix(f"{packing.only}/")
                     member.info.linkname = member.info.linkname.removeprefix(f"{packing.only}/")
                     yield member
-            elif owners[name] is package and (kept(name) or not left_out(name)):
+            elif owners.get(name, package) is package and (kept(name) or not left_out(name)):
                 yield member
         if not packing.only:
             yield from package.additions(packing.folder)

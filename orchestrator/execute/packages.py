@@ -20,6 +20,7 @@ from typing import IO, Any
 from orchestrator.base.errors import InputError
 from orchestrator.lock.file import CondaPackage
 
+LICENCES = "info/licenses/"
 LAUNCHER = """#!{prefix}/bin/python
 import sys
 
@@ -54,8 +55,8 @@ class OpenPackage:
         with self._archive("info") as archive:
             for member in archive:
                 if member.isreg() and re.match(r"info/(\w+\.json$|licenses/)", member.name):
-                    self._about[member.name.removeprefix("info/")] = _data(archive, member).read()
-        if "paths.json" not in self._about:
+                    self._about[member.name] = _data(archive, member).read()
+        if "info/paths.json" not in self._about:
             raise InputError(f"{package.file} does not list its files.", "Choose a later version.")
         self._listed = {each["_path"]: each for each in self._json("paths")["paths"]}
         self._noarch = self._json("link").get("noarch", {})
@@ -68,7 +69,9 @@ class OpenPackage:
         """Its own files. Each one's data must be read before the next is asked for."""
         with self._archive("pkg") as archive:
             for info in archive:
-                if (listed := self._listed.get(info.name)) is None or info.isdir():
+                listed = self._listed.get(info.name, {})
+                # Some packages keep their licences in this part, and some in the other.
+                if info.isdir() or not (listed or info.name.startswith(LICENCES)):
                     continue
                 data = _data(archive, info) if info.isreg() else None
                 if data and listed.get("prefix_placeholder"):
@@ -86,20 +89,21 @@ class OpenPackage:
             text = LAUNCHER.format(prefix=prefix, module=module, name=call.split(".")[0], call=call)
             yield Member.of(f"bin/{command}", text.encode(), 0o755)
         for name, content in self._about.items():
-            if name.startswith("licenses/"):
-                place = name.replace("licenses", f"share/licenses/{self.package.name}", 1)
-                yield Member.of(place, content)
+            if name.startswith(LICENCES):
+                yield Member.of(self._place(name), content)
         note = json.dumps(self._json("index") | {"files": self.paths})
         yield Member.of(f"conda-meta/{self.package.name}.json", note.encode())
 
     def _place(self, path: str) -> str:
+        if path.startswith(LICENCES):
+            return f"share/licenses/{self.package.name}/{path.removeprefix(LICENCES)}"
         if self._noarch.get("type") != "python":
             return path
         path = re.sub("^python-scripts/", "bin/", path)
         return re.sub("^site-packages/", rf"lib/python{self._python}/\g<0>", path)
 
     def _json(self, name: str) -> dict[str, Any]:
-        return dict(json.loads(self._about.get(f"{name}.json", b"{}")))
+        return dict(json.loads(self._about.get(f"info/{name}.json", b"{}")))
 
     def _archive(self, part: str) -> tarfile.TarFile:
         """A .conda file has an archive for each part. The older kind has one for both."""

@@ -7,7 +7,7 @@ from typing import Literal
 
 from orchestrator.base.model import digest
 from orchestrator.lock.file import CondaPackage, LockedSource, PipPackage
-from orchestrator.plan.images import Assembly, Packing
+from orchestrator.plan.images import UNPACKER, Assembly, Packing
 from orchestrator.plan.model import BuildInfo, File
 from orchestrator.plan.settings import StepSettings
 
@@ -103,7 +103,7 @@ class Layer(Environment):
 
     @property
     def inputs(self) -> object:
-        return self.packing, self.conda, self.pip
+        return UNPACKER, self.packing, self.conda, self.pip
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,6 +4,8 @@ from orchestrator.base.model import Line, Model
 from orchestrator.knowledge.images import Trim
 
 USER = 1000
+UNPACKER = 1
+"""Part of each layer's key. Raise it whenever the same packages would give other bytes."""
 
 
 class Packing(Model):
