@@ -5,6 +5,7 @@ import shutil
 import ssl
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from support.servers import Quiet
 from support.services import s3_server
 
 from orchestrator.base.files import Cache
+from orchestrator.plan.model import File
 from orchestrator.plan.objects import shelves_of
 from orchestrator.run.scheduler import obtain
 from orchestrator.run.threads import Threads
@@ -26,6 +28,20 @@ from orchestrator.store.store import open_store
 
 pytestmark = pytest.mark.engine
 CELL = f"tiny-llvm-py{HOST}"
+# Makes one object, and ends only once it has been handed another machine's.
+TRADER = """
+import json, pathlib, time
+objects, own, other = pathlib.Path("/work/objects"), "{own}" * 64, "{other}" * 64
+objects.mkdir(exist_ok=True)
+(objects / own).write_text("made by {own}")
+print("::" + json.dumps(dict(event="object", key=own, new=True)), flush=True)
+for _ in range(3000):
+    if pathlib.Path("/work/peers").exists():
+        break
+    time.sleep(0.1)
+pathlib.Path("/out/libraries").mkdir()
+pathlib.Path("/out/libraries/got").write_text((objects / other).read_text())
+"""
 
 
 def cached(log):
@@ -71,6 +87,24 @@ def test_a_second_machine_compiles_nothing_and_stores_nothing_anew(project, tmp_
     assert states[0][1] == states[1][1]
     made = {path.name for path in tmp_path.glob("first/objects/*/*")}
     assert shelf.keys_of(*shelf.compiles()) == made
+
+
+def test_containers_that_run_at_once_are_handed_each_others_objects(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("orchestrator.run.sharing.TRADE_SECONDS", 0.1)
+    project.write(python=HOST)
+    worker, build = locked_build(project)
+    image = obtain(build.compile.environment, Threads(worker))
+    tree = worker.tree(build.source)
+
+    def run(own, other):
+        script = File.of("scripts/compile.py", TRADER.format(own=own, other=other))
+        machine = replace(worker, cache=Cache(tmp_path / own), shares_objects=True)
+        step = replace(build.compile, files=(script,))
+        (got,) = machine.runner.run(step, image, tree, tmp_path / own)
+        return got.read_text()
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(run, "ab", "ba")) == ["made by b", "made by a"]
 
 
 @pytest.mark.slow
