@@ -40,10 +40,9 @@ class Relax:
         module = self.module
         with target:
             if backend not in HOSTS:  # not every era binds threads by itself
-                schedule = first_of(
-                    "tvm.s_tir.transform.DefaultGPUSchedule", "tvm.tir.transform.DefaultGPUSchedule"
-                )
-                module = schedule()(first_of("tvm.relax.transform.LegalizeOps")()(module))
+                dlight = first_of("tvm.s_tir.dlight", "tvm.dlight")
+                module = first_of("tvm.relax.transform.LegalizeOps")()(module)
+                module = dlight.ApplyDefaultSchedule(dlight.gpu.Fallback())(module)
             return first_of("tvm.compile", "tvm.relax.build")(module, target)
 
     def run(self, built: Any, device: Any, x: Any) -> Any:
