@@ -1,0 +1,95 @@
+"""An image as a place to work in, started as a user would start it."""
+
+import os
+import secrets
+import subprocess
+import zipfile
+from dataclasses import replace
+
+import pytest
+from support.project import Project, new_cache
+
+from orchestrator import execute
+from orchestrator.base.files import Cache
+from orchestrator.base.progress import Progress
+from orchestrator.publish import layout
+from orchestrator.run.again import record_of
+from orchestrator.run.scheduler import obtain
+from orchestrator.run.threads import Threads
+from orchestrator.run.worker import Worker
+from orchestrator.site.lines import run_line
+from orchestrator.store.format1 import restore_build
+from orchestrator.store.model import StepOutput
+from orchestrator.store.store import open_store
+
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
+
+STRANGER = 4242 if os.geteuid() == 0 else os.geteuid()  # a user whom the image does not know
+WORK = """
+import getpass, pathlib, subprocess, sys, six, tvm
+pathlib.Path("made.txt").write_text(getpass.getuser())
+subprocess.run(["pip", "install", "--no-index", "extra-1-py3-none-any.whl"], check=True)
+subprocess.run(["extra"], check=True)
+subprocess.run(["jq", "--null-input", "6 * 7"], check=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("workplace"))
+    (project.tree / "python/tvm/own.py").write_text(f"# {secrets.token_hex()}\n")
+    project.write(registry="store", overrides=[{"image": {"packages": "jq", "pip": "six"}}])
+    (project.cell,) = project.build().cells.values()
+    project.opened = open_store(str(project.store))
+    (project.entry,) = project.opened.catalogue().entries.values()
+    return project
+
+
+def add_wheel(folder):
+    with zipfile.ZipFile(folder / "extra-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("extra.py", "def main(): print('installed')")
+        for name, text in {
+            "METADATA": "Metadata-Version: 2.1\nName: extra\nVersion: 1\n",
+            "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+            "entry_points.txt": "[console_scripts]\nextra = extra:main\n",
+            "RECORD": "",
+        }.items():
+            wheel.writestr(f"extra-1.dist-info/{name}", text)
+
+
+def test_the_printed_line_writes_as_the_user_who_can_install_more(project, tmp_path):
+    add_wheel(tmp_path)
+    os.chown(tmp_path, STRANGER, -1)
+    line = run_line(project.entry, project.entry.image.reference).replace(" -it ", " -i ")
+    script = f"id() {{ echo {STRANGER}; }}; {line}"  # the stranger cannot reach the engine
+    done = subprocess.run(
+        ["sh", "-c", script], cwd=tmp_path, input=WORK, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines()[-2:] == ["installed", "42"]
+    assert "WARNING" not in done.stderr
+    assert (tmp_path / "made.txt").stat().st_uid == STRANGER
+
+
+def test_what_the_image_gains_is_locked_and_changes_no_wheel(project):
+    assert all(name in project.lock.read_text() for name in ('"jq-', '"six-'))
+    other = project.folder / "other.yaml"
+    other.write_text("tvm: {tiny: {path: tvm}}\npython: 3.12\n")
+    other.with_suffix(".lock").write_bytes(project.lock.read_bytes())
+    project.run("lock", "-f", other)
+    (plain,), (added,) = (project.plan("-f", f).cells.values() for f in (other, project.matrix))
+    assert {step for step, _ in plain["keys"].items() ^ added["keys"].items()} == {"smoke"}
+
+
+def test_the_record_gives_the_same_digest_from_an_empty_cache(project, tmp_path):
+    store, entry = project.opened, project.entry
+    worker = replace(Worker.of(store, Progress()), cache=Cache(new_cache(tmp_path / "cache")))
+    runtime = restore_build(store, worker.cache, record_of(store, entry)).environments["runtime"]
+    worker.engine.api.remove_image(entry.image.id, force=True)
+    for name in "requirements", "with-python":  # which no other test's matrix shares
+        execute.remove_image(worker.engine, execute.tag_of(runtime.lineage[name]))
+    wheels = StepOutput(key=entry.build, wheels=entry.wheels, logs=())
+    tag = obtain(runtime, Threads(worker), {step.key: wheels for step in runtime.installs})
+    assert execute.image_id(worker.engine, tag) == entry.image.id
+    elsewhere = open_store(str(tmp_path / "store"))
+    assert layout.add(elsewhere, worker.engine, worker.cache, tag) == entry.image.layout
