@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated
 
 from packaging.specifiers import SpecifierSet
@@ -13,6 +14,7 @@ from pydantic import AfterValidator, BaseModel
 
 from orchestrator.base.errors import StepFailedError
 from orchestrator.base.model import Line
+from orchestrator.lock.file import LockedSource
 from orchestrator.plan.graph import Build, Node, TreeStep
 from orchestrator.plan.steps import configure_step
 from orchestrator.run import cached
@@ -20,6 +22,23 @@ from orchestrator.run.scheduler import Outputs
 from orchestrator.run.steps import perform, recall
 from orchestrator.run.worker import Worker
 from orchestrator.smoke.needs import missing_names
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TreeFetch(Node):
+    """Gets a locked tree into the cache, so that this overlaps the making of the builder."""
+
+    name: str = "tree"
+    source: LockedSource
+
+    @property
+    def inputs(self) -> object:
+        return self.source
+
+
+@perform.register
+def _fetch(fetch: TreeFetch, worker: Worker, outputs: Outputs) -> Path:
+    return worker.tree(fetch.source)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,8 +54,9 @@ class EarlyCheck(Node):
         return self.title, self.build.key
 
     @cached_property
-    def needs(self) -> tuple[TreeStep]:
-        return (configure_step(self.build.compile),)
+    def needs(self) -> tuple[TreeFetch, TreeStep]:
+        assert self.build.source, "a preview cannot be run"
+        return TreeFetch(source=self.build.source), configure_step(self.build.compile)
 
 
 class CheckBeforeCompile(EarlyCheck):
@@ -63,7 +83,7 @@ class _Packaging(BaseModel):
 
 @perform.register
 def _check(check: EarlyCheck, worker: Worker, outputs: Outputs) -> None:
-    (configure,) = check.needs
+    _, configure = check.needs
     left = {path.name: path for path in outputs[configure.key]}
     log = worker.runner.log_of(configure)
     log.touch()

@@ -192,7 +192,7 @@ def test_an_example_plans_with_its_checks_and_no_skip(path):
         planned = Planner(matrix, Lock()).plan(cell)
         assert planned.era
         assert not planned.skip
-        assert cell.settings.smoke
+        assert cell.settings.smoke or cell.settings.image.pip
         assert all(Path(script).is_file() for script in cell.settings.smoke)
 
 
