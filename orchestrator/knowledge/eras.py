@@ -37,6 +37,12 @@ class SpeedUps(Model):
 
     allocator: dict[str, str] = {}
     """The variables that put a faster allocator under the compiler."""
+    flags: tuple[str, ...] = ()
+    """For the optimised batches that have a prelude, and so never for the runtime."""
+    cold_folders: tuple[str, ...] = ()
+    """Where a profile shows that TVM spends little time."""
+    cold_flags: tuple[str, ...] = ()
+    """For the files in those, after `flags`."""
 
 
 class Llvm(Model):

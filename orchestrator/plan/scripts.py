@@ -20,7 +20,7 @@ STEP_SCRIPTS = {
         *("step.py", "compile.py", "configure.py", "initial-cache.cmake", "git.sh"),
         "llvm-config.sh",
         *("projects.py", "run_setup.py", "rehearsal.py"),
-        *("batches.py", "prelude.py", "unity.py", "link.py"),
+        *("batches.py", "prelude.py", "unity.py", "compilers.py", "link.py"),
         *_COMPILER,
     ),
     "package": ("step.py", "package.py", "wheels.py"),

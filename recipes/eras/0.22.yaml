@@ -24,6 +24,13 @@ speed_ups:
   allocator:  # clang takes a fifth less time than with the C library's, and writes the same bytes
     LD_PRELOAD: /opt/compiler/lib/libjemalloc.so.2
     MALLOC_CONF: thp:always,metadata_thp:always,dirty_decay_ms:-1,narenas:1
+  # Most of a batch's time goes into optimising, and much of that into copies of the function that
+  # lets go of a reference. Calling it, and inlining nothing on error paths, saves a fifth, and TVM
+  # runs no more instructions.
+  flags:
+    - -mllvm=-force-attribute=_ZN3tvm3ffi6Object6DecRefEv:noinline
+    - -mllvm=-force-attribute=_ZN3tvm3ffi6Object6DecRefEv:nounwind
+    - -mllvm=-inline-cold-callsite-threshold=0
 llvm:
   default: "19"
   supported: ">=6"

@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 from support.project import Project, make_repository, venv_with
 
+from bench.scaling import estimate
+from orchestrator.knowledge.eras import eras
+
 pytestmark = pytest.mark.engine
 
 HOST = f"3.{sys.version_info.minor}"
@@ -121,6 +124,36 @@ def test_a_symbol_that_the_tree_really_lacks_costs_no_second_compile(odd):
     assert "undefined symbol: Absent()" in cell["reason"]
     after_link = Path(cell["log"]).read_text().partition("undefined symbol")[2]
     assert after_link.count("\ncompiled ") <= 2  # the file, and the rest of its batch
+
+
+def test_only_code_that_no_wheel_has_is_left_unoptimised_and_clang_takes_the_lighter_flags(project):
+    optimised = "#ifndef __OPTIMIZE__\n#error not optimised\n#endif"
+    allocator = eras()["0.24"].speed_ups.allocator["LD_PRELOAD"]
+    ffi = "3rdparty/tvm-ffi"
+    sources = {
+        f"src/{folder}/many_{n}.cc": optimised for folder in ("ir", "target") for n in range(13)
+    }
+    sources |= {f"{ffi}/src/{name}.cc": optimised for name in ("shared", "static")}
+    sources["src/ir/allocator.cc"] = f'#if !__has_include("{allocator}")\n#error absent\n#endif'
+    add(project, sources)
+    both = (
+        "add_library(both OBJECT src/static.cc)\nadd_library(tvm_ffi SHARED $<TARGET_OBJECTS:both>"
+    )
+    project.edit(f"{ffi}/CMakeLists.txt", "add_library(tvm_ffi SHARED", f"{both} src/shared.cc")
+    project.edit(
+        "CMakeLists.txt", "${RUNTIME_SOURCES}", "${RUNTIME_SOURCES} $<TARGET_OBJECTS:both>"
+    )
+    project.write(python=HOST)
+    (cell,) = project.build().cells.values()
+    unoptimised = {each["why"] for each in cell["dropped"] if "Helper" not in each["why"]}
+    assert unoptimised == {f"{ffi}/src/shared.cc:2:2: error: not optimised"}
+    (log,) = project.cache.glob("logs/*/compile.log")
+    assert "without it" not in log.read_text()
+    path = [stretch.name for stretch in estimate([log.read_text()], 64).critical_path]
+    assert (path[:4], path[-2:]) == (
+        ["unpack", "configure", "rehearse", "plan"],
+        ["link", "finish"],
+    )
 
 
 def test_a_wheel_that_only_batches_break_is_built_again_without_them(project):

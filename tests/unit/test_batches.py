@@ -1,21 +1,25 @@
 import random
+import re
 import sys
 
 import pytest
 
+from bench.scaling import estimate
 from orchestrator.base.files import RECIPES
 
 sys.path.insert(0, str(RECIPES / "scripts/build"))
 import batches
 import toolchain
-from batches import Batch
+import unity
+from batches import Batch, Savings
+from compilers import Compilers
 from objects import Command
 from step import OutOfMemoryError, ran_out_of_memory
 from unity import Unity
 
 
 def plan(commands, size):
-    return [batch.members for batch in batches.plan(commands, size, None)]
+    return [batch.members for batch in batches.plan(commands, size, None, Savings())]
 
 
 @pytest.fixture
@@ -55,6 +59,15 @@ def test_a_backends_files_disturb_no_batch(tree, command):
     assert set(plan(tree, 24)) < set(plan([*tree, *more], 24))
 
 
+def test_large_files_make_smaller_batches_and_a_huge_one_is_alone(command):
+    sizes = [batches.MOST_BYTES // 8] * 20 + [batches.MOST_BYTES * 2]
+    files = [command(f"src/f{i}.cc", " " * size) for i, size in enumerate(sizes)]
+    planned = plan(files, 24)
+    assert (files[-1],) in planned
+    assert max(map(len, planned)) <= 8
+    assert sum(map(len, planned)) == len(files)
+
+
 def test_files_stay_apart_if_their_target_flags_or_headers_differ(command):
     files = [
         command("a.cc"),
@@ -64,7 +77,7 @@ def test_files_stay_apart_if_their_target_flags_or_headers_differ(command):
         command("e.cc", "#include <json.h>\n#define LOCAL 1\n"),
     ]
     planned = [[c.source.stem for c in batch] for batch in plan(files, 24)]
-    assert planned == [["a", "e"], ["d"], ["b"], ["c"]]
+    assert planned == [["d"], ["a", "e"], ["b"], ["c"]]
 
 
 def test_the_culprit_is_the_file_that_the_error_is_in(command):
@@ -99,10 +112,41 @@ def test_the_prelude_has_what_most_files_include_and_leaves_the_runtime_alone(
     files = [command(f"src/f{i}.cc", text, flags, "renamed") for i, text in enumerate(texts)]
     runtime = [command(f"src/runtime/f{i}.cc", texts[0], flags, "other") for i in range(10)]
     cuda = [command(f"src/cuda/f{i}.cc", texts[1], flags, "renamed") for i in range(20)]
-    planned = batches.plan([*files, *runtime, *cuda], 5, {"A": "B"})
+    planned = batches.plan([*files, *runtime, *cuda], 5, {"A": "B"}, Savings())
     preludes = {(batch.members[0].target, batch.prelude) for batch in planned if batch.members[1:]}
     expected = "#ifndef BATCH_PRELUDE\n#define BATCH_PRELUDE\n#define A B\n#include <new/deep.h>\n"
     assert preludes == {("renamed", expected + "#endif\n"), ("other", "")}
+
+
+def test_lighter_flags_go_to_the_compiler_library_and_never_to_the_runtime(command):
+    names = ["hot/a", "hot/b", "cold/a", "cold/b", "colder/a", "runtime/cold/a"]
+    files = [command(f"src/{name}.cc") for name in names]
+    files += [
+        command("src/cold/own_flags.cc", flags=("c++", "-fno-rtti")),
+        command("src/cold/configures.cc", "#define WIDE 1\n#include <json.h>\n"),
+        command("src/cold/small_target.cc", target="small"),
+        ffi := command("src/ffi.cc", target="ffi"),
+    ]
+    savings = Savings(["-all"], ["-cold"], ["src/cold", "runtime/cold"], {ffi.output})
+    flags = {
+        str(member.source).rpartition("/src/")[2].removesuffix(".cc"): " ".join(batch.flags)
+        for batch in batches.plan(files, 4, {}, savings)
+        for member in batch.members
+    }
+    assert flags == {
+        **dict.fromkeys(["hot/a", "hot/b", "colder/a"], "-all"),
+        **dict.fromkeys(["cold/a", "cold/b", "cold/own_flags"], "-all -cold"),
+        **dict.fromkeys(["runtime/cold/a", "cold/configures", "cold/small_target"], ""),
+        "ffi": "-O0",
+    }
+
+
+@pytest.mark.parametrize("prelude", ["", "#define A"])
+def test_the_way_back_ends_without_the_lighter_flags(command, prelude):
+    batch = Batch((command("a.cc", flags=("c++", "-O2")),), prelude, ("-O1",))
+    while retreat := batches.retreat(batch, 0, "-O2"):
+        (batch,) = retreat.parts
+    assert batch == Batch((command("a.cc", flags=("c++", "-O3")),))
 
 
 @pytest.mark.parametrize(
@@ -134,7 +178,55 @@ def test_jobs_fit_both_cores_and_memory(monkeypatch, cores, gib, jobs):
 
 def test_a_compiler_killed_for_memory_runs_again_with_fewer_jobs(command, tmp_path, capsys):
     dies_once = command("a.cc", flags=("sh", "-c", "[ -e died ] || { touch died; kill -9 $$; }"))
-    assert Unity(tmp_path, 4)._run(dies_once) == (0, "")
+    assert Compilers(tmp_path, 4, {}).run(dies_once, "a").status == 0
     assert "going on with 2 job(s)" in capsys.readouterr().out
+    always = command("b.cc", flags=("sh", "-c", "kill -9 $$"))
     with pytest.raises(OutOfMemoryError, match="even with one job"):
-        Unity(tmp_path, 4)._run(command("b.cc", flags=("sh", "-c", "kill -9 $$")))
+        Compilers(tmp_path, 4, {}).run(always, "b")
+
+
+@pytest.mark.parametrize(
+    ("with_it", "status", "runs"),
+    [
+        ("exit 0", 0, "on on"),
+        ("kill -SEGV $$", 0, "on off off"),
+        ("echo a.cc:1:1: error: its own; exit 1", 1, "on on"),
+    ],
+)
+def test_the_allocator_is_given_up_only_if_it_is_at_fault(command, tmp_path, with_it, status, runs):
+    script = f'echo ${{FAST:-off}} >> runs; [ -z "$FAST" ] || {{ {with_it}; }}'
+    compilers = Compilers(tmp_path, 2, {"FAST": "on"})
+    for name in "ab":
+        assert compilers.run(command(name, flags=("sh", "-c", script)), name).status == status
+    assert (tmp_path / "runs").read_text().split() == runs.split()
+
+
+# It fails on both clashing files together. Each of those alone ends only once the other has begun.
+CLASHING = """
+case "$*" in *" -E "*) exit 1 ;; esac
+for word; do case $last in -c) source=$word ;; -o) output=$word ;; esac; last=$word; done
+case $(grep -c clash "$source") in
+  2) exit 1 ;;
+  1) echo >> begun; until [ "$(wc -l < begun)" = 2 ]; do sleep 0.01; done ;;
+esac
+echo object > "$output"
+"""
+
+
+def test_the_parts_of_a_failed_batch_run_side_by_side_and_the_log_says_what_they_awaited(
+    command, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(unity, "FOLDER", tmp_path / "batches")
+    compiler = command("c++", '#!/bin/sh\nexec timeout 60 sh clashing.sh "$@"').source
+    compiler.chmod(0o755)
+    command("clashing.sh", CLASHING)
+    members = tuple(command(f"clash{i}.cc", "clash", (str(compiler),)) for i in range(2))
+    Unity(tmp_path, Compilers(tmp_path, 2, {})).compile([Batch(members, "#define A")])
+    log = capsys.readouterr().out
+    assert re.findall(r"(?m)^(\w+) .* s of CPU \(job \d+(.*)\)$", log) == [
+        ("compiled", ""),
+        ("tried", ", after 1"),
+        ("tried", ", after 2"),
+        *[("compiled", ", after 3")] * 2,
+    ]
+    assert len(estimate([log + "phase compile took 1 s, 1 s of CPU"], 2).critical_path) == 4

@@ -4,10 +4,11 @@ Only paths, file contents and the compiler's errors have a say, so the outcome n
 """
 
 import hashlib
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import prelude
@@ -18,6 +19,7 @@ from step import DIAGNOSTIC, SOURCE
 BACKEND_WORD = re.compile(r"cuda|cublas|cudnn|opencl|opengl|vulkan|spirv")
 DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|define|undef)\b[ \t]*(\w*)", re.MULTILINE)
 CMAKES_LEVEL = "-O3"
+MOST_BYTES = 300_000  # of source in a batch. With many cores, the longest batch is the whole wait
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,34 @@ class Batch:
     members: tuple[Command, ...]
     prelude: str = ""
     """The text of the precompiled header that it starts from."""
+    flags: tuple[str, ...] = ()
+    """What follows the tree's own flags, to save the compiler work."""
 
     def part(self, members: Sequence[Command]) -> "Batch":
-        """A file alone has no prelude, so it is compiled just as the tree would."""
-        return Batch(tuple(members), self.prelude if len(members) > 1 else "")
+        return replace(self, members=tuple(members))
+
+
+@dataclass(frozen=True)
+class Savings:
+    """The flags that spare the optimiser work, and the files that may have them."""
+
+    flags: Sequence[str] = ()
+    """For every batch that has a prelude."""
+    cold_flags: Sequence[str] = ()
+    """As well, for those of them that are in one of the `cold_folders`."""
+    cold_folders: Sequence[str] = ()
+    unshipped: Collection[Path] = field(default_factory=frozenset)
+    """Objects whose code is in no wheel, and needs no optimising."""
+
+    def flags_for(self, command: Command, has_prelude: bool) -> tuple[str, ...]:
+        if command.output in self.unshipped:
+            return ("-O0",)
+        if not has_prelude or _of_runtime([command]):
+            return ()
+        return *self.flags, *(self.cold_flags if self.is_cold(command) else ())
+
+    def is_cold(self, command: Command) -> bool:
+        return any(f"/{folder}/" in str(command.source) for folder in self.cold_folders)
 
 
 @dataclass(frozen=True)
@@ -39,30 +65,53 @@ class Retreat:
     dropped: str
 
 
-def plan(commands: Sequence[Command], size: int, macros: Mapping[str, str] | None) -> list[Batch]:
+def plan(
+    commands: Sequence[Command], size: int, macros: Mapping[str, str] | None, savings: Savings
+) -> list[Batch]:
     """`macros` start each prelude. With None, no header is precompiled."""
     alike: dict[object, list[Command]] = defaultdict(list)
     for command in sorted(commands, key=lambda command: (command.source, command.output)):
         alike[command.target, command.flags].append(command)
+    with_prelude = _targets_with_a_prelude(commands, size, savings.unshipped)
     planned: list[Batch] = []
     for files in alike.values():
-        whole = Batch(tuple(files), "" if macros is None else _prelude_of(files, size, macros))
-        groups: dict[object, list[Command]] = defaultdict(list)
+        text = ""
+        if macros is not None and files[0].target in with_prelude:
+            text = _prelude_of(files, size, macros)
+        groups: dict[tuple[tuple[str, ...], str, bool], list[Command]] = defaultdict(list)
         for command in files:
-            alone = command.source if _configures_a_header(command.source) else None
-            groups[_backend_of(command), alone].append(command)
-        for group in groups.values():
-            planned += map(whole.part, _cut(group, size))
+            if _configures_a_header(command.source):
+                planned.append(Batch((command,), flags=savings.flags_for(command, False)))
+            else:
+                flags = savings.flags_for(command, bool(text))
+                groups[flags, _backend_of(command), savings.is_cold(command)].append(command)
+        for (flags, *_), group in groups.items():
+            planned += (Batch(tuple(part), text, flags) for part in _cut(group, size))
     return planned
 
 
-def _prelude_of(files: Sequence[Command], size: int, macros: Mapping[str, str]) -> str:
+def _targets_with_a_prelude(
+    commands: Sequence[Command], size: int, unshipped: Collection[Path]
+) -> set[str]:
     """It pays from two batches on. The runtime, which deployed models run on, has none."""
-    counted = [command for command in files if not _backend_of(command)]
-    of_runtime = sum("runtime" in command.source.parts for command in counted)
-    if len(counted) <= size or of_runtime > len(counted) / 2:
+    targets: dict[str, list[Command]] = defaultdict(list)
+    for command in commands:
+        if not _backend_of(command) and command.output not in unshipped:
+            targets[command.target].append(command)
+    return {name for name, files in targets.items() if len(files) > size and not _of_runtime(files)}
+
+
+def _prelude_of(files: Sequence[Command], size: int, macros: Mapping[str, str]) -> str:
+    """A few files with flags of their own get the macros alone."""
+    if _of_runtime(files):
         return ""
-    return prelude.text_for(counted, macros, SOURCE)
+    counted = [command for command in files if not _backend_of(command)]
+    headers = prelude.common_headers(counted, SOURCE) if len(counted) > size else []
+    return prelude.text_of(macros, headers)
+
+
+def _of_runtime(files: Sequence[Command]) -> bool:
+    return sum("runtime" in command.source.parts for command in files) > len(files) / 2
 
 
 def _backend_of(command: Command) -> str:
@@ -75,16 +124,17 @@ def _cut(files: Sequence[Command], size: int) -> Iterator[Sequence[Command]]:
 
     Neither depends on a file's position, so a new file leaves nearly all other batches alone.
     """
-    if len(files) <= size:
+    weight = sum(command.source.stat().st_size for command in files)
+    if len(files) == 1 or (len(files) <= size and weight <= MOST_BYTES):
         yield files
         return
 
     def rank(index: int) -> tuple[int, bytes]:
         before, after = files[index - 1].source, files[index].source
-        shared = sum(folder in after.parents for folder in before.parents)
+        shared = len(Path(os.path.commonpath([before.parent, after.parent])).parts)
         return shared, hashlib.sha256(bytes(after)).digest()
 
-    least = max(1, size // 3)
+    least = max(1, min(size, len(files)) // 3)
     at = min(range(least, len(files) - least + 1), key=rank)
     yield from _cut(files[:at], size)
     yield from _cut(files[at:], size)

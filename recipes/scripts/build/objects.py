@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,13 @@ from step import WORK, report
 
 CACHE = WORK / "objects"
 PREPROCESSOR_FLAGS = ("-D", "-U", "-I", "-isystem")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    messages: str
+    cpu_seconds: float
 
 
 @dataclass(frozen=True)
@@ -58,15 +65,19 @@ class Command:
         flags = "\0".join(flag for flag in self.flags if not flag.startswith(PREPROCESSOR_FLAGS))
         return hashlib.sha256(flags.encode() + b"\0" + text.stdout).hexdigest()
 
-    def run(self, folder: Path) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
+    def run(self, folder: Path, variables: Mapping[str, str] | None = None) -> Outcome:
+        with subprocess.Popen(
             [*self.flags, "-Wfatal-errors", "-c", self.source, "-o", self.output],
             cwd=folder,
+            env={**os.environ, **(variables or {})},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
-            check=False,
-        )
+        ) as process:
+            messages = "".join(process.stdout or ())
+            _, status, usage = os.wait4(process.pid, 0)  # only this tells one child's CPU time
+            process.returncode = os.waitstatus_to_exitcode(status)
+        return Outcome(process.returncode, messages, usage.ru_utime + usage.ru_stime)
 
 
 def is_empty() -> bool:
@@ -104,11 +115,11 @@ def launch(words: Sequence[str]) -> int:
     if content := load(key):
         command.output.write_bytes(content)
         return 0
-    result = command.run(folder)
-    print(result.stdout, end="")
-    if result.returncode == 0:
+    outcome = command.run(folder)
+    print(outcome.messages, end="")
+    if outcome.status == 0:
         save(key, command.output.read_bytes())
-    return result.returncode
+    return outcome.status
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Chooses the headers to precompile: those that most files of a target include anyway."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,44 +13,50 @@ INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)', re.MULTILIN
 SHARE = 0.4  # of the files. A header that fewer need would slow all the others' batches
 
 
-def text_for(commands: Sequence[Command], macros: Mapping[str, str], tree: Path) -> str:
-    """The prelude of files that are compiled alike; empty if they have no header in common."""
-    roots = _include_folders(commands[0], tree)
-    reached: Counter[Path] = Counter()
-    names: dict[Path, str] = {}
-    for command in commands:
-        reached.update(_reached_from(command.source, roots))
-        # One that a source file includes by its public name is known to stand alone.
-        for name, header in _included_by(command.source, roots).items():
-            if any(header == root / name for root in roots):
-                names[header] = name
-    common = sorted(names[each] for each in names if reached[each] >= SHARE * len(commands))
-    if not common:
-        return ""
+def text_of(macros: Mapping[str, str], headers: Sequence[str]) -> str:
     lines = [f"#define {name} {value}" for name, value in macros.items()]
-    lines += [f"#include <{name}>" for name in common]
+    lines += [f"#include <{name}>" for name in headers]
     return "\n".join(["#ifndef BATCH_PRELUDE", "#define BATCH_PRELUDE", *lines, "#endif", ""])
 
 
-def _include_folders(command: Command, tree: Path) -> tuple[Path, ...]:
+def common_headers(commands: Sequence[Command], tree: Path) -> list[str]:
+    """Those of files that are compiled alike, by their public names."""
+    roots = _include_folders(commands[0], tree)
+    reached: Counter[str] = Counter()
+    names: dict[str, str] = {}
+    for source in (str(command.source) for command in commands):
+        reached.update(_reached_from(source, roots))
+        # One that a source file includes by its public name is known to stand alone.
+        for name, header in _included_by(source, roots).items():
+            if any(header == f"{root}/{name}" for root in roots):
+                names[header] = name
+    return sorted(names[each] for each in names if reached[each] >= SHARE * len(commands))
+
+
+def _include_folders(command: Command, tree: Path) -> tuple[str, ...]:
     found = (re.fullmatch(r"(?:-I|-isystem)(.+)", flag) for flag in command.flags)
     folders = (Path(match[1]).resolve() for match in found if match)
-    return tuple(folder for folder in folders if folder.is_relative_to(tree))
+    return tuple(str(folder) for folder in folders if folder.is_relative_to(tree))
 
 
 @cache
-def _included_by(file: Path, roots: tuple[Path, ...]) -> dict[str, Path]:
+def _included_by(file: str, roots: tuple[str, ...]) -> dict[str, str]:
     """The tree's own headers. An #if is not looked at, so that every backend chooses the same."""
-    headers = {}
-    for quote, name in INCLUDE.findall(file.read_text(encoding="utf-8", errors="replace")):
-        for folder in (file.parent, *roots) if quote == '"' else roots:
-            if (folder / name).is_file():
-                headers[name] = (folder / name).resolve()
-                break
+    headers, path = {}, Path(file)
+    for quote, name in INCLUDE.findall(path.read_text(encoding="utf-8", errors="replace")):
+        if header := _found(name, (str(path.parent), *roots) if quote == '"' else roots):
+            headers[name] = header
     return headers
 
 
-def _reached_from(source: Path, roots: tuple[Path, ...]) -> set[Path]:
+@cache
+def _found(name: str, folders: tuple[str, ...]) -> str | None:
+    """As text, which is several times as quick to look up as a Path."""
+    paths = (Path(folder, name) for folder in folders)
+    return next((os.path.realpath(path) for path in paths if path.is_file()), None)
+
+
+def _reached_from(source: str, roots: tuple[str, ...]) -> set[str]:
     reached, pending = set(), [source]
     while pending:
         for header in _included_by(pending.pop(), roots).values():

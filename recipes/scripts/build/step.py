@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+import time
 import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -39,6 +40,7 @@ _NO_MEMORY = re.compile(
 Settings = dict[str, Any]
 
 _printing = threading.Lock()
+_laps = [(time.monotonic(), 0.0)]
 
 
 class StepError(Exception):
@@ -69,6 +71,17 @@ def say(text: str) -> None:
 def report(event: str, **fields: object) -> None:
     """Print a line that is meant for the program watching this container."""
     say("::" + json.dumps({"event": event, **fields}))
+
+
+def duration(seconds: float, cpu_seconds: float) -> str:
+    return f"{seconds:.1f} s, {cpu_seconds:.1f} s of CPU"
+
+
+def lap(name: str) -> None:
+    """Log the time since the last lap. The benchmark works out from it what more cores would do."""
+    _laps.append((time.monotonic(), sum(os.times()[:4])))
+    (before, cpu_before), (now, cpu) = _laps[-2:]
+    say(f"phase {name} took {duration(now - before, cpu - cpu_before)}")
 
 
 def run(*command: str | Path, cwd: Path | None = None) -> None:
@@ -136,7 +149,9 @@ def main(name: str, step: Callable[[Settings], None]) -> None:
     try:
         if "patches" in settings:
             unpack_source(settings["patches"])
+            lap("unpack")
         step(settings)
+        lap("finish" if name == "compile" else name)
     except OutOfMemoryError as error:
         say(f"error: {error} ran out of memory")
         sys.exit(OUT_OF_MEMORY)

@@ -2,31 +2,24 @@
 
 import hashlib
 import json
+import random
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import batches
 import objects
 from batches import Batch
+from compilers import Compilers, Job
 from objects import Command
-from step import (
-    DIAGNOSTIC,
-    SOURCE,
-    WORK,
-    OutOfMemoryError,
-    StepError,
-    ran_out_of_memory,
-    report,
-    say,
-)
+from step import DIAGNOSTIC, SOURCE, WORK, StepError, report, say
 
 FAILED = b"failed: "
 FOLDER = WORK / "batches"
+PEERS = WORK / "peers"  # the host makes it when other machines are compiling this tree too
 FIRST_LIGHT = 4  # batches
 
 
@@ -39,43 +32,22 @@ class Dropped:
     why: str
 
 
-class Slots:
-    """A limit on compilers running at once, which can be lowered while they run."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self._taken = 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def one(self) -> Iterator[int]:
-        """Yields the limit under which this slot was taken."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._taken < self.limit)
-            self._taken += 1
-            limit = self.limit
-        try:
-            yield limit
-        finally:
-            with self._changed:
-                self._taken -= 1
-                self._changed.notify_all()
-
-
 class Unity:
     """Leaves each batch's object in place of its first member's, and empty ones for the rest."""
 
-    def __init__(self, folder: Path, jobs: int, level: str = "") -> None:
+    def __init__(self, folder: Path, compilers: Compilers, level: str = "") -> None:
         self.level = level
         self.placed: dict[Path, Batch] = {}
         """The batch that each member's object file now belongs to."""
         self.dropped: set[Dropped] = set()
         self._folder = folder
+        self._compilers = compilers
         self._keys: dict[Batch, str | None] = {}
-        self._precompiled: dict[object, tuple[Path, int, str]] = {}
-        self._precompiling = threading.Lock()
-        self._slots = Slots(jobs)
+        self._failed_before: dict[Batch, Job] = {}
+        self._precompiled: dict[Path, Job] = {}
+        self._precompiling: dict[Path | None, threading.Lock] = {}
         self._empty: dict[str, bytes] = {}
+        self._choosing = threading.Lock()
         self._writing = threading.Lock()
 
     def compile(self, planned: Sequence[Batch]) -> None:
@@ -84,18 +56,16 @@ class Unity:
             self._empty[compiler] = self._empty_object(compiler)
         total = _files_in(planned)
         report("progress", done=0, total=total, left=None)
-        pool = ThreadPoolExecutor(self._slots.limit)
+        pool = ThreadPoolExecutor(self._compilers.limit)
         try:
             to_compile = self._not_cached(planned, pool)
             done = total - _files_in(to_compile)
             say(f"{done} of {total} files are cached; {len(to_compile)} batches to compile")
             report("progress", done=done, total=total, left=None)
             weight, compiled, started = sum(map(_weight, to_compile)), 0, time.monotonic()
-            running = {pool.submit(self._build, batch): batch for batch in _in_order(to_compile)}
-            for finished in as_completed(running):
-                finished.result()
-                done += len(running[finished].members)
-                compiled += _weight(running[finished])
+            for batch in self._build_all(to_compile, pool):
+                done += len(batch.members)
+                compiled += _weight(batch)
                 left = round((time.monotonic() - started) * (weight - compiled) / compiled)
                 # The first few say too little of the rest.
                 report(
@@ -103,6 +73,35 @@ class Unity:
                 )
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+    def _build_all(self, planned: Sequence[Batch], pool: ThreadPoolExecutor) -> Iterator[Batch]:
+        """Yields each batch that is in place. The parts of one that failed run side by side."""
+        pending = _in_order(planned)
+        running = {pool.submit(self._build_next, pending) for _ in planned}
+        while running:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            for batch, parts in (each.result() for each in finished):
+                running |= {pool.submit(self._build_next, pending) for _ in parts}
+                if not parts:
+                    yield batch
+
+    def _build_next(self, pending: list[Batch]) -> tuple[Batch, list[Batch]]:
+        with self._choosing:
+            ready = [batch for batch in pending if not self._would_wait(batch)] or pending
+            # Machines that share a cache pick at random, so that few batches are compiled twice.
+            batch = random.choice(ready) if PEERS.exists() else ready[0]
+            pending.remove(batch)
+            self._precompiling.setdefault(_header_of(batch), threading.Lock())
+        parts = self._from_cache(batch)
+        if parts is None:
+            parts = self._compile(batch)
+        with self._choosing:
+            pending[:0] = parts
+        return batch, parts
+
+    def _would_wait(self, batch: Batch) -> bool:
+        header = _header_of(batch)
+        return bool(header) and header in self._precompiling and header not in self._precompiled
 
     def _not_cached(self, planned: Sequence[Batch], pool: ThreadPoolExecutor) -> list[Batch]:
         """Cached batches are placed first, so that the estimate counts only real work."""
@@ -117,14 +116,12 @@ class Unity:
 
     def _command(self, batch: Batch) -> Command:
         first = batch.members[0]
-        if len(batch.members) == 1:
-            return first
+        if len(batch.members) == 1 and not batch.prelude:
+            return replace(first, flags=(*first.flags, *batch.flags))
         text = batches.text_of(batch)
         if batch.prelude:
             text = f'#include "{self._written(batch.prelude, ".h")}"\n{text}'
-        # Joining files makes warnings of its own, but whoever asks for -Werror wants to hear them.
-        quiet = [] if any(flag.startswith("-Werror") for flag in first.flags) else ["-w"]
-        return Command((*first.flags, *quiet), self._written(text, ".cc"), first.output)
+        return Command((*_quietly(first), *batch.flags), self._written(text, ".cc"), first.output)
 
     def _written(self, text: str, suffix: str) -> Path:
         path = FOLDER / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}{suffix}"
@@ -148,31 +145,25 @@ class Unity:
         self._place(batch, content)
         return []
 
-    def _build(self, batch: Batch) -> None:
-        parts = self._from_cache(batch)
-        for part in self._compile(batch) if parts is None else parts:
-            self._build(part)
-
     def _compile(self, batch: Batch) -> list[Batch]:
-        command, started = self._command(batch), time.monotonic()
+        """The parts to compile in its place, if it fails."""
+        command = self._command(batch)
         command.output.parent.mkdir(parents=True, exist_ok=True)
-        if batch.prelude:
-            status, messages = self._run_after_prelude(command, batch.prelude)
-        else:
-            status, messages = self._run(command)
-        if status == 0:
-            say(f"compiled {name_of(batch)} in {time.monotonic() - started:.0f} s")
+        job = self._run(batch, command)
+        if job.status == 0:
             content = command.output.read_bytes()
             objects.save(self._key(batch), content)
             self._place(batch, content)
             return []
-        failure = batches.culprit(batch, messages), _reason(status, messages)
+        failure = batches.culprit(batch, job.messages), _reason(job)
         # A full disk must not change the batches. The host tells it from the tree's own words.
-        parts = None if "No space left on device" in messages else self._retreat(batch, *failure)
+        is_full = "No space left on device" in job.messages
+        parts = None if is_full else self._retreat(batch, *failure)
         if parts is None:
-            say(messages)
+            say(job.messages)
             raise StepError(f"{batch.members[0].source} did not compile")
         objects.save(self._key(batch), FAILED + json.dumps(failure).encode())
+        self._failed_before |= dict.fromkeys(parts, job)
         return parts
 
     def _retreat(self, batch: Batch, at: int | None, why: str) -> list[Batch] | None:
@@ -184,31 +175,24 @@ class Unity:
         self.dropped.add(Dropped(retreat.dropped, where, why))
         return retreat.parts
 
-    def _run_after_prelude(self, command: Command, prelude: str) -> tuple[int, str]:
-        flags = command.flags
-        with self._precompiling:
-            if (flags, prelude) not in self._precompiled:
-                output = FOLDER / f"{len(self._precompiled)}.pch"
-                as_header = *flags, "-fpch-instantiate-templates", "-xc++-header"
-                made = self._run(Command(as_header, self._written(prelude, ".h"), output))
-                self._precompiled[flags, prelude] = output, *made
-        header, status, messages = self._precompiled[flags, prelude]
-        if status:
-            return status, messages
-        return self._run(replace(command, flags=(*flags, "-include-pch", str(header))))
+    def _run(self, batch: Batch, command: Command) -> Job:
+        after = [self._failed_before[batch]] if batch in self._failed_before else []
+        if header := _header_of(batch):
+            made = self._precompile(batch, header)
+            if made.status:
+                return made
+            after.append(made)
+            command = replace(command, flags=(*command.flags, "-include-pch", str(header)))
+        return self._compilers.run(command, name_of(batch), after)
 
-    def _run(self, command: Command) -> tuple[int, str]:
-        """Running out of memory means fewer jobs, never other batches: the bytes must not vary."""
-        while True:
-            with self._slots.one() as limit:
-                result = command.run(self._folder)
-            if not ran_out_of_memory(result.returncode, result.stdout):
-                return result.returncode, result.stdout
-            if limit == 1:
-                say(result.stdout)
-                raise OutOfMemoryError("the compiler, even with one job,")
-            self._slots.limit = min(self._slots.limit, limit // 2)
-            say(f"a compiler was stopped for lack of memory; going on with {limit // 2} job(s)")
+    def _precompile(self, batch: Batch, header: Path) -> Job:
+        with self._precompiling[header]:
+            if header not in self._precompiled:
+                flags = *_quietly(batch.members[0]), "-fpch-instantiate-templates", "-xc++-header"
+                command = Command(flags, self._written(batch.prelude, ".h"), header)
+                name = f"a header for {batch.members[0].target}"
+                self._precompiled[header] = self._compilers.run(command, name)
+            return self._precompiled[header]
 
     def _place(self, batch: Batch, content: bytes) -> None:
         for position, member in enumerate(batch.members):
@@ -221,7 +205,9 @@ class Unity:
         source = FOLDER / "empty.cc"
         source.touch()
         command = Command((compiler,), source, source.with_suffix(".o"))
-        command.run(self._folder).check_returncode()
+        outcome = command.run(self._folder)
+        if outcome.status:
+            raise StepError(f"the compiler does not work: {outcome.messages}")
         return command.output.read_bytes()
 
 
@@ -230,10 +216,24 @@ def name_of(batch: Batch) -> str:
     return str(first).removeprefix(f"{SOURCE}/") + (f" and {more} more" if more else "")
 
 
-def _reason(status: int, messages: str) -> str:
-    error = DIAGNOSTIC.search(messages)
+def _header_of(batch: Batch) -> Path | None:
+    """Where its prelude is precompiled. Hot and cold batches share one."""
+    if not batch.prelude:
+        return None
+    text = "\0".join([batch.prelude, *batch.members[0].flags])
+    return FOLDER / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.pch"
+
+
+def _quietly(command: Command) -> tuple[str, ...]:
+    """Joining files makes warnings of its own, but whoever asks for -Werror wants to hear them."""
+    is_strict = any(flag.startswith("-Werror") for flag in command.flags)
+    return command.flags if is_strict else (*command.flags, "-w")
+
+
+def _reason(job: Job) -> str:
+    error = DIAGNOSTIC.search(job.messages)
     if error is None:
-        return f"the compiler ended with status {status}"
+        return f"the compiler ended with status {job.status}"
     line = error[0].removeprefix(f"{SOURCE}/").replace("fatal error", "error", 1)
     return "".join(filter(str.isprintable, line))[:300]
 
