@@ -26,6 +26,8 @@ SCRIPTS = ROOT / "bench/scripts"
 TESTS = ("arith", "ir", "te", "tir-*", "tirx-*", "s_tir/schedule", "relax/test_op_[bc]*.py")
 PAIRS = 7
 SLOWER_AT_MOST = 1.05
+PASSES = SCRIPTS / "passes.py"
+MORE_INSTRUCTIONS_AT_MOST = 1.03
 
 
 @dataclass
@@ -33,11 +35,12 @@ class Seen:
     functions: list[str]
     outcomes: dict[str, str]
     seconds: list[float] = field(default_factory=list)
+    instructions: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Installed:
-    """An image with one of the two builds and pytest."""
+    """An image with one of the two builds, pytest and valgrind."""
 
     engine: Engine
     image: str
@@ -47,8 +50,8 @@ class Installed:
     @classmethod
     def of(cls, bench: Bench, name: str, *overrides: dict[str, Any]) -> "Installed":
         """In the place of the row that made this wheel, if it ran; or else it is compiled now."""
-        check = {"smoke": str(SCRIPTS / "has_pytest.py")}
-        place = bench.place(name, ids := [bench.first.id], overrides=[*overrides, check])
+        tools = {"smoke": str(SCRIPTS / "has_pytest.py"), "image": {"packages": ["valgrind"]}}
+        place = bench.place(name, ids := [bench.first.id], overrides=[*overrides, tools])
         place.run("build", ids)
         ((_, build),) = place.builds(ids).values()
         assert build.source
@@ -56,8 +59,9 @@ class Installed:
         tree = Trees(place.cache, place.folder).supply(build.source)
         return cls(bench.engine, image, tree, place.folder)
 
-    def observe(self, what: str, *arguments: str) -> Any:
-        inputs = {"observe.py": Item(SCRIPTS / "observe.py")}
+    def observe(self, what: str, *arguments: str, passes: Path = PASSES) -> Any:
+        inputs = {name: Item(SCRIPTS / name) for name in ("observe.py", "count.c")}
+        inputs["passes.py"] = Item(passes)
         if what == "tests":
             inputs["source.tar"] = Item(self.tree)
         command = ["python", "/inputs/observe.py", what, *arguments]
@@ -76,12 +80,16 @@ class Installed:
             return json.loads(seen.read_bytes())
 
 
-def compare(bench: Bench, tests: Sequence[str] = TESTS, pairs: int = PAIRS) -> Figure:
+def compare(
+    bench: Bench, tests: Sequence[str] = TESTS, pairs: int = PAIRS, passes: Path = PASSES
+) -> Figure:
+    def look_at(side: Installed) -> Seen:
+        functions, outcomes = side.observe("functions"), side.observe("tests", *tests)
+        return Seen(functions, outcomes, instructions=side.observe("instructions", passes=passes))
+
     sides = Installed.of(bench, "stock", STOCK), Installed.of(bench, "cell")
     with ThreadPoolExecutor() as pool:
-        seen = list(
-            pool.map(lambda x: Seen(x.observe("functions"), x.observe("tests", *tests)), sides)
-        )
+        seen = list(pool.map(look_at, sides))
         for _ in range(pairs):
             timed = pool.map(lambda side: side.observe("model"), sides)
             for found, seconds in zip(seen, timed, strict=True):
@@ -108,6 +116,7 @@ def judge(stock: Seen, batched: Seen) -> Figure:
         != (after := batched.outcomes.get(name, "absent"))
     ]
     ratios = [own / base for base, own in zip(stock.seconds, batched.seconds, strict=True)]
+    counts = [batched.instructions[part] / count for part, count in stock.instructions.items()]
     values = {
         "functions": len(stock.functions),
         "functions_differing": len(functions),
@@ -118,6 +127,8 @@ def judge(stock: Seen, batched: Seen) -> Figure:
         "batched_seconds": fmean(batched.seconds),
         "least_ratio": min(ratios),
         "greatest_ratio": max(ratios),
+        "least_instructions_ratio": min(counts),
+        "greatest_instructions_ratio": max(counts),
     }
     return Figure(values=values, note="\n".join(functions + outcomes))
 
@@ -132,4 +143,8 @@ def _named(outcomes: dict[str, str]) -> dict[str, str]:
 
 def holds(figure: Figure) -> bool:
     values = figure.values
-    return not figure.note and values["batched_seconds"] <= SLOWER_AT_MOST * values["stock_seconds"]
+    return (
+        not figure.note
+        and values["batched_seconds"] <= SLOWER_AT_MOST * values["stock_seconds"]
+        and values["greatest_instructions_ratio"] <= MORE_INSTRUCTIONS_AT_MOST
+    )

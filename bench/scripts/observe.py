@@ -1,7 +1,11 @@
 """Runs in a cell's image. Writes one thing about the installed TVM to /out/seen.json."""
 
+import ctypes
 import json
 import os
+import re
+import runpy
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -63,6 +67,27 @@ def model() -> float:
     for _ in range(COMPILES):
         tvm.compile(builder.get(), "llvm")
     return (time.process_time() - started) / COMPILES
+
+
+def instructions() -> dict[str, int]:
+    """For each part of passes.py. A container may not read the processor's own counters."""
+    headers = Path(shutil.which("valgrind") or "").resolve().parents[1] / "include"
+    source = Path(__file__).with_name("count.c")
+    subprocess.run(["gcc", "-shared", "-fPIC", f"-I{headers}", source, "-ocount.so"], check=True)
+    callgrind = "valgrind", "--tool=callgrind", "--instr-atstart=no", "--callgrind-out-file=counts"
+    subprocess.run([*callgrind, sys.executable, __file__, "counted"], check=True)
+    dumps = "".join(path.read_text(errors="replace") for path in sorted(Path().glob("counts.*")))
+    names = re.findall(r"(?m)^desc: Trigger: Client Request: (\w+)", dumps)
+    return dict(zip(names, map(int, re.findall(r"(?m)^totals: (\d+)", dumps)), strict=True))
+
+
+def counted() -> None:
+    counter = ctypes.CDLL("./count.so")
+    for prepare in runpy.run_path(str(Path(__file__).with_name("passes.py")))["PARTS"]:
+        part = prepare()
+        counter.start()
+        part()
+        counter.stop(prepare.__name__.encode())
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from bench import compare, results, table
@@ -44,17 +46,24 @@ def test_the_page_shows_the_committed_figures():
     assert table.tables(figures) in (ROOT / "docs/benchmark.md").read_text()
 
 
-STOCK = Seen(["a", "b"], {"one": "passed", "two": "failure"}, [1.0, 1.4])
+STOCK = Seen(
+    ["a", "b"], {"one": "passed", "two": "failure"}, [1.0, 1.4], {"graph": 100, "tuning": 900}
+)
 
 
 @pytest.mark.parametrize(
     ("batched", "holds", "note"),
     [
-        (Seen(STOCK.functions, STOCK.outcomes, [1.06, 1.42]), True, ""),
-        (Seen(STOCK.functions, STOCK.outcomes, [1.0, 1.54]), False, ""),
-        (Seen(["a", "c"], STOCK.outcomes, STOCK.seconds), False, "b: only stock\nc: only batched"),
         (
-            Seen(STOCK.functions, {"one": "error"}, STOCK.seconds),
+            replace(STOCK, seconds=[1.06, 1.42], instructions={"graph": 102, "tuning": 920}),
+            True,
+            "",
+        ),
+        (replace(STOCK, seconds=[1.0, 1.54]), False, ""),
+        (replace(STOCK, instructions={"graph": 104, "tuning": 850}), False, ""),
+        (replace(STOCK, functions=["a", "c"]), False, "b: only stock\nc: only batched"),
+        (
+            replace(STOCK, outcomes={"one": "error"}),
             False,
             "one: passed -> error\ntwo: failure -> absent",
         ),
@@ -66,7 +75,7 @@ def test_the_comparison_fails_on_any_difference(batched, holds, note):
 
 
 def test_the_models_figure_shows_how_far_its_pairs_agree():
-    found = compare.judge(STOCK, Seen(STOCK.functions, STOCK.outcomes, [1.1, 1.33]))
+    found = compare.judge(STOCK, replace(STOCK, seconds=[1.1, 1.33]))
     measured, _ = judged(compare=found)["Compiling a model"]
     assert measured.endswith("% of CPU time; single pairs -5.0% to +10.0%")
 
@@ -78,5 +87,7 @@ def test_builds_that_pass_no_test_do_not_count_as_equal():
 
 
 def test_an_address_in_a_tests_name_is_no_difference():
-    sides = (Seen(["a"], {f"test[<Op at {at}>]": "passed"}, [1.0]) for at in ("0x7f45", "0x7f8b"))
+    sides = (
+        replace(STOCK, outcomes={f"test[<Op at {at}>]": "passed"}) for at in ("0x7f45", "0x7f8b")
+    )
     assert compare.holds(compare.judge(*sides))
