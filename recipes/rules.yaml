@@ -6,7 +6,9 @@
 # when.backend  the cell has this backend, and
 # when.lacks    the tree does not have this feature (features.yaml)
 # when.unmet    python, llvm, preinstalled or cuda: the cell is outside what the tree can use;
-#               option or library: it turns on an option that options.yaml cannot honour
+#               option or library: it turns on an option that options.yaml cannot honour;
+#               cross: it is cross-compiled, and has a backend that system.yaml does not allow there
+# when.runtime_only  the cell is runtime-only
 
 opengl-removed:
   when: {backend: opengl, lacks: opengl}
@@ -54,3 +56,13 @@ option-library:
   when: {unmet: library}
   why: "{options} needs {libraries}, which the builder does not have"
   nearest: "`base: IMAGE` in the override, with an image that has it, or `packages: [NAME]`"
+
+runtime-only-era:
+  when: {runtime_only: true, before: "0.7"}
+  why: a TVM before 0.7 cannot export a whole network as one library, which the test needs
+  nearest: v0.7.0, or the full wheel
+
+cross-backend:
+  when: {unmet: cross}
+  why: only the CPU and OpenCL runtimes can be cross-compiled, as the others link Arm libraries
+  nearest: the llvm or opencl backend, or an Arm machine with a matrix that lacks linux-64

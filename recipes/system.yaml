@@ -33,6 +33,30 @@ cc: [gxx=13, binutils, tar, gzip, which]
 # numpy's wheels expect the system to have libstdc++.
 interpreter: ["python={python}", pip, libstdcxx]
 
+# A wheel with only the runtime is the tree's own, less these files. What it lacks is not compiled.
+runtime_only:
+  leave_out:
+    - "**/libtvm.so"
+    - "**/lib*_compiler.so"
+    - "**/libtvm_topi.so"
+    - tvm/3rdparty/cutlass  # these three are for generating code
+    - tvm/src
+    - tvm/web
+  shown_for: ["0.24"]  # the eras with whose real tree it has passed
+
+# A runtime-only wheel for another CPU than the engine's.
+cross:
+  compiler_of: "0.22"  # an era whose compiler is clang, which has every CPU built in
+  packages:
+    - sysroot_{platform}={glibc}
+    - libstdcxx-devel_{platform}=13
+    - libgcc-devel_{platform}=13
+    - binutils_impl_{platform}
+  # This QEMU also starts the programs that its program starts, as an RPC server does, so the
+  # kernel needs no binfmt entry. A user links models with such a g++.
+  emulator: ["qemu-execve-{machine}", "sysroot_{platform}={glibc}", "gxx_impl_{platform}"]
+  backends: [llvm, opencl]  # these link no library of their own
+
 # Linked statically, so that a wheel needs no LLVM on the host and meets no other in the process.
 use_llvm: llvm-config --ignore-libllvm --link-static
 libxml2_devel_since: 18  # an older LLVM has a libxml2 from before its headers were split off

@@ -26,6 +26,17 @@ class Rejected:
     optimize: str
 
 
+@dataclass(frozen=True)
+class Desktop:
+    """The full wheel that compiles models for a runtime-only one."""
+
+    version: str
+    commit: str | None
+    platform: str
+    python: str
+    install: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Match(BuildFields):
     """`id` is None if no build fits. Of the lines to run, only those that work here are given."""
@@ -33,6 +44,7 @@ class Match(BuildFields):
     id: str | None = None
     pull: str | None = None
     run: str | None = None
+    desktop: Desktop | None = None
     notebook: str | None
     runs: dict[str, Run] = field(default_factory=dict)
     machine: str
@@ -60,6 +72,7 @@ def match(
     needs: Iterable[str] | str = (),
     files: Iterable[str | Path] | str | Path = (),
     image: bool | None = None,
+    runtime_only: bool = False,
 ) -> Match:
     """Choose the build that fits this machine, or say why none does."""
     store = store or store_without_matrix(Path(matrix))
@@ -71,7 +84,7 @@ def match(
         )
     # As text, so that the number 3.10 is refused as 3.1, with a hint.
     typed = [value and str(value) for value in (tvm, backend, python, target, platform, glibc)]
-    request = request_of(this_host, typed, listed(needs), listed(files), image)
+    request = request_of(this_host, typed, listed(needs), listed(files), image, runtime_only)
     opened = store_of(Path(matrix), store)
     found = answer(Chooser(opened), request)
     rejected = []
@@ -102,6 +115,9 @@ def _offer(store: Store, request: Request, found: Answer) -> dict[str, object]:
     if entry is None:
         return {}
     offer: dict[str, object] = {"id": entry.id, "runs": entry.runs}
+    if found.desktop:
+        info, line = found.desktop.info, store.install_line(found.desktop)
+        offer["desktop"] = Desktop(info.version, info.commit, info.platform, info.python, line)
     if request.criteria.image or (book and book.brings_python):
         offer["install"] = None
     if not host.target and (image := lines.image_of(entry)):

@@ -56,11 +56,14 @@ def match(
     options: dict[str, Any],
     store: str | None = STORE,
     image: bool = flag("--image", "Choose an image, as on Windows and macOS."),
+    runtime_only: bool = flag(
+        "--runtime-only", "Choose a board's wheel, and the desktop's for it."
+    ),
     file: Path = MATRIX,
     as_json: bool = JSON,
 ) -> int:
     """Print the install line and image of the build that fits, or why none does."""
-    found = ask(file, store, options, image or None)
+    found = ask(file, store, options | {"runtime_only": runtime_only}, image or None)
     if as_json:
         print_json(found)
     elif found._entry:
@@ -132,9 +135,14 @@ def _print_offer(found: Match, entry: Entry) -> None:
         f"# {title_of(entry)}: TVM {without_hashes(info.version)}{commit}",
     ]
     for device, run in sorted(entry.runs.items()):
-        text.append(f"# Tested on {device}, {run.time:%Y-%m-%d}: {smoke_summary(run.smoke)}")
+        how = "on an emulated board" if device == "emulated" else f"on {device}"
+        text.append(f"# Tested {how}, {run.time:%Y-%m-%d}: {smoke_summary(run.smoke)}")
     text += notes_on(entry)
-    if found.install:
+    if (desktop := found.desktop) and found.install:
+        text += ["", f"# On the board, {info.platform} with Python {info.python}:", found.install]
+        text += ["", f"# On the desktop, {desktop.platform} with Python {desktop.python}:"]
+        text.append(desktop.install)
+    elif found.install:
         text += ["", found.install]
     if found.run:
         where = "" if found.pull else ", which is only in the engine that built it"

@@ -2,16 +2,18 @@
 
 import http.client
 import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from orchestrator.base.errors import Error, HostError, raise_if_disk_full
 from orchestrator.base.lazy import requests, urllib3
 from orchestrator.execute import owners
-from orchestrator.execute.connection import connect
+from orchestrator.execute.connection import connect, is_surely_local
 from orchestrator.execute.lazy import docker, paramiko
 from orchestrator.knowledge.system import platform_of, system
 
@@ -19,6 +21,7 @@ TIMEOUT = 1800  # seconds of silence; committing a large layer takes minutes on 
 ORPHANS_TIMEOUT = 20
 OWNER_LABEL = "org.tvm-matrix.owner"
 ENGINE_DISK = "The Docker engine's disk"
+NVIDIA_DRIVER = Path("/proc/driver/nvidia")
 
 
 class StreamError(Error):
@@ -91,17 +94,26 @@ class Engine:
         return int(self.info["NCPU"]), int(self.info["MemTotal"])
 
     def require(self, platform: str) -> None:
-        """Fail early unless the engine runs Linux containers for this CPU."""
+        """Fail early unless the engine runs Linux containers for this CPU.
+
+        The engines for Apple silicon come with an emulator for x86-64, of which `plan` warns.
+        """
         found, machine = self.info["Architecture"], system().platforms[platform].machine
-        if (self.info["OSType"], platform_of(found)) != ("linux", platform):
+        runs = {platform_of(found), *(["linux-64"] if sys.platform == "darwin" else [])}
+        if self.info["OSType"] != "linux" or platform not in runs:
             raise HostError(
                 f"The Docker engine runs {self.info['OSType']} on {found}, not linux on {machine}.",
-                "Point DOCKER_HOST at such an engine, or change `platform` in the matrix.",
+                "Point DOCKER_HOST at such an engine, or change `platform` in the matrix. "
+                "Only a cell with `runtime_only: true` is cross-compiled.",
             )
 
     @property
     def may_have_gpu(self) -> bool:
-        return "nvidia" in self.info.get("Runtimes", {}) or shutil.which("nvidia-smi") is not None
+        if shutil.which("nvidia-smi"):
+            return True
+        if is_surely_local() and not NVIDIA_DRIVER.exists():  # known without waking the engine
+            return False
+        return "nvidia" in self.info.get("Runtimes", {})
 
     def remove_orphans(self) -> None:
         """Remove what a killed command left behind, if there is an engine to ask."""

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -81,6 +82,16 @@ def engine_variables() -> dict[str, str]:
             if os.access(path, os.W_OK):
                 return variables | {"DOCKER_HOST": f"unix://{path}"}
     return variables
+
+
+def is_surely_local() -> bool:
+    """Whether the engine shares this machine's kernel. Any context is taken to lead elsewhere."""
+    if sys.platform != "linux":
+        return False
+    if address := os.environ.get("DOCKER_HOST"):
+        return address.startswith("unix://")
+    settings = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker")
+    return not (settings / "contexts").exists()
 
 
 def _named(variables: dict[str, str]) -> str:

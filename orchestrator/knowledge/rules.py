@@ -5,13 +5,16 @@ from typing import Literal
 from orchestrator.base.model import Model
 from orchestrator.knowledge import data
 
+Need = Literal["python", "llvm", "preinstalled", "cuda", "option", "library", "cross"]
+
 
 class Condition(Model):
     before: str | None = None
     python: str = ""
     backend: str = "llvm"
     lacks: str | None = None
-    unmet: Literal["python", "llvm", "preinstalled", "cuda", "option", "library"] | None = None
+    runtime_only: bool = False
+    unmet: Need | None = None
 
 
 class Rule(Model):

@@ -12,6 +12,22 @@ class Platform(Model):
     cuda_target: str
     runner: str
 
+    @property
+    def triple(self) -> str:
+        return f"{self.machine}-conda-linux-gnu"
+
+
+class RuntimeOnly(Model):
+    leave_out: tuple[str, ...]
+    shown_for: tuple[str, ...]
+
+
+class Cross(Model):
+    compiler_of: str
+    packages: tuple[str, ...]
+    emulator: tuple[str, ...]
+    backends: tuple[str, ...]
+
 
 class System(Model):
     glibc: str
@@ -21,6 +37,8 @@ class System(Model):
     tools: tuple[str, ...]
     cc: tuple[str, ...]
     interpreter: tuple[str, ...]
+    runtime_only: RuntimeOnly
+    cross: Cross
     use_llvm: str
     libxml2_devel_since: int
     plain_cuda_wheels_since: int

@@ -103,7 +103,11 @@ class Lock(Model):
     def add_environment(
         self, key: str, specs: tuple[str, ...], packages: Sequence[CondaPackage]
     ) -> None:
-        by_file = {package.file: package for package in packages}
+        by_file = {}
+        for package in packages:
+            # Two platforms can have different packages of one file name.
+            is_taken = self.conda.get(package.file, package).subdir != package.subdir
+            by_file[f"{package.subdir}.{package.file}" if is_taken else package.file] = package
         self.conda.update(by_file)
         self.environments[key] = LockedEnvironment(specs=specs, packages=tuple(by_file))
 

@@ -13,7 +13,7 @@ from orchestrator.lock import file as lockfile
 from orchestrator.lock.file import Lock, LockedSource, Requirements, describe
 from orchestrator.lock.needs import CondaNeed, PipNeed, base_key, conda_needs, pip_needs
 from orchestrator.lock.trees import Trees
-from orchestrator.matrix.cells import Cell, Matrix
+from orchestrator.matrix.cells import Cell, Matrix, with_desktops
 from orchestrator.matrix.profile import Profile
 from orchestrator.matrix.rules import skip_of
 
@@ -84,6 +84,8 @@ class Locker:
         profile = Profile(cell, eras.named(source.era), source.features)
         if skip_of(profile):
             return
+        if cell.desktop:
+            self._lock_packages(cell.desktop, source, update)
         for need in conda_needs(profile).values():
             current = not update and self.lock.environment(need.key) is not None
             title = f"the {need.name} packages"
@@ -133,7 +135,7 @@ class Locker:
         lock.sources.clear()
         lock.sources.update({name: entry for name, entry in entries.items() if entry})
         used: set[str] = set()
-        for cell in self._matrix.cells:
+        for cell in with_desktops(self._matrix.cells):
             if source := lock.sources.get(cell.tvm):
                 profile = Profile(cell, eras.named(source.era), source.features)
                 used.update(need.key for need in conda_needs(profile).values())

@@ -15,6 +15,9 @@ from orchestrator.lock.file import LockedSource
 from orchestrator.matrix.cells import Cell
 from orchestrator.matrix.profile import Profile
 
+FOR_THE_WHEELS_CPU = ("sdk", "board")
+"""In a cross-compiled cell, every other prefix is for the engine's."""
+
 
 @dataclass(frozen=True)
 class CondaNeed:
@@ -43,37 +46,61 @@ class PipNeed:
 
 
 def conda_needs(profile: Profile) -> dict[str, CondaNeed]:
-    era, shared = profile.era, system()
-    sysroot = f"sysroot_{profile.cell.platform}={shared.glibc}"
-    needs = {name: profile.needs_of(name) for name in profile.backends}
-    sdk = [spec for each in needs.values() for need in each for spec in need.build]
+    cell, shared = profile.cell, system()
+    specs = _of_builder(profile) | (_of_board(profile) if cell.runtime_only else _of_image(profile))
+    found = {}
+    for name, filled in specs.items():
+        if filled:
+            platform = cell.platform if name in FOR_THE_WHEELS_CPU else cell.engine_platform
+            glibc = profile.glibc if name == "glibc" else shared.glibc
+            found[name] = CondaNeed(name, platform, glibc, filled)
+    return found
+
+
+def _of_builder(profile: Profile) -> dict[str, tuple[str, ...]]:
+    cell, era, shared = profile.cell, profile.era, system()
+    sdk = (
+        spec for name in profile.backends for need in profile.needs_of(name) for spec in need.build
+    )
     specs = {
         "base": shared.base,
+        "cc": (*shared.cc, _sysroot(cell, shared.glibc)),  # which has every image's C library
         "tools": shared.tools,
-        "compiler": (*era.compiler.packages, sysroot),
-        "llvm": era.llvm.packages,
-        "sdk": tuple(sdk),
-        "cc": (*shared.cc, sysroot),
-        "python": shared.interpreter,
-        "extra": (),
+        "compiler": (*profile.compiler.packages, _sysroot(cell, shared.glibc)),
+        "cross": profile.fill_all(shared.cross.packages) if cell.is_cross else (),
+        "llvm": () if cell.runtime_only else profile.fill_all(era.llvm.packages),
+        "sdk": profile.fill_all(sdk) + cell.settings.packages,
     }
-    for name, each in needs.items():
-        specs[name + "-runtime"] = tuple(spec for need in each for spec in need.run)
     if era.bindings:
         specs["bindings"] = (f"python={profile.bindings_python}", *era.bindings.packages)
+    return specs
+
+
+def _of_image(profile: Profile) -> dict[str, tuple[str, ...]]:
+    cell, shared = profile.cell, system()
+    specs = {
+        "python": profile.fill_all(shared.interpreter),
+        "extra": cell.settings.image.packages,
+    }
+    for name in profile.backends:
+        run = (spec for need in profile.needs_of(name) for spec in need.run)
+        specs[f"{name}-runtime"] = profile.fill_all(run)
     if profile.glibc != shared.glibc:
-        specs["glibc"] = (f"sysroot_{profile.cell.platform}={profile.glibc}",)
-    found = {}
-    for name, unfilled in specs.items():
-        filled = profile.fill_all(unfilled)
-        if name == "sdk":
-            filled += profile.cell.settings.packages
-        elif name == "extra":
-            filled += profile.cell.settings.image.packages
-        if filled:
-            glibc = profile.glibc if name == "glibc" else shared.glibc
-            found[name] = CondaNeed(name, profile.cell.platform, glibc, filled)
-    return found
+        specs["glibc"] = (_sysroot(cell, profile.glibc),)
+    return specs
+
+
+def _of_board(profile: Profile) -> dict[str, tuple[str, ...]]:
+    """A runtime-only cell has no image. Its test adds these to that of its desktop."""
+    shared = system()
+    return {
+        "board": profile.fill_all(shared.interpreter),
+        "emulator": profile.fill_all(shared.cross.emulator) if profile.cell.is_cross else (),
+    }
+
+
+def _sysroot(cell: Cell, glibc: str) -> str:
+    return f"sysroot_{cell.engine_platform}={glibc}"
 
 
 def requirements(profile: Profile, source: LockedSource | None) -> tuple[str, ...]:
@@ -92,7 +119,7 @@ def _not_built_here(profile: Profile, listed: Iterable[str]) -> tuple[str, ...]:
 
 
 def pip_needs(profile: Profile, source: LockedSource) -> dict[str, PipNeed]:
-    """What a cell needs of PyPI: `runtime` for its image, and `checks` for its smoke tests."""
+    """What a cell needs of PyPI: `runtime` for its image, `checks` or `board` for its tests."""
     cell = profile.cell
     of_bindings = _not_built_here(profile, (source.bindings or source.tree).requires)
     pins = cell.target.pins if cell.target else []
@@ -100,7 +127,9 @@ def pip_needs(profile: Profile, source: LockedSource) -> dict[str, PipNeed]:
     extra = of_checks(cell) + worker_packages(profile.era)
     linked = [spec for need in profile.needs for spec in need.wheels]
     lists = {"runtime": runtime}
-    if extra:
+    if cell.runtime_only:
+        lists = {"board": [*requirements(profile, source), *of_bindings, *pins, *extra]}
+    elif extra:
         lists["checks"] = runtime + extra
     if linked:
         lists["builder"] = linked
@@ -112,7 +141,7 @@ def pip_needs(profile: Profile, source: LockedSource) -> dict[str, PipNeed]:
 
 def of_checks(cell: Cell) -> list[str]:
     """What the cell's further checks require, at the target's versions where it has them."""
-    listed = [text for script in cell.settings.smoke for text in requirements_of(Path(script))]
+    listed = [text for script in cell.checks for text in requirements_of(Path(script))]
     versions = cell.target.optional if cell.target else {}
     names = set(map(name_of, listed))
     return listed + [f"{name}=={version}" for name, version in versions.items() if name in names]
@@ -124,4 +153,4 @@ def name_of(requirement: str) -> str:
 
 def base_key(cell: Cell) -> str | None:
     base = cell.settings.base
-    return f"{cell.platform}/{base}" if base and base != "scratch" else None
+    return f"{cell.engine_platform}/{base}" if base and base != "scratch" else None

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+import yaml
+
 from orchestrator.match.choose import Assessment, Choice, Chooser
+from orchestrator.match.fit import objections
+from orchestrator.match.model import Criteria, Host
 from orchestrator.match.proposal import Proposal, propose, skip_reasons
 from orchestrator.match.request import Request
 from orchestrator.plan.versions import number
@@ -22,6 +26,8 @@ class Answer:
     proposal: Proposal | None = None
     unplaced: tuple[str, ...] = ()
     """The needed names of which it cannot be said whether the build, or a release, has them."""
+    desktop: Entry | None = None
+    """For a runtime-only entry: the full build to compile with."""
 
 
 def answer(chooser: Chooser, request: Request) -> Answer:
@@ -30,8 +36,14 @@ def answer(chooser: Chooser, request: Request) -> Answer:
     books = notebooks(chooser.catalogue) if host.target else []
     by_entry = {book.entry.key: book for book in books if book.target == host.target}
     if choice.fitting:
-        return _found(choice.fitting[0], choice, request, by_entry)
+        found = _found(choice.fitting[0], choice, request, by_entry)
+        if criteria.runtime_only:
+            return _with_desktop(found, choice.fitting[0].entry, chooser, request.desktop)
+        return found
     proposal = propose(choice, host, criteria)
+    if criteria.runtime_only:
+        proposal = _as_runtime_only(proposal, host)
+        return Answer(None, choice.rejected, request.warnings, proposal=proposal)
     nothing = Answer(
         None, choice.rejected, request.warnings, proposal=proposal, unplaced=proposal.unplaced
     )
@@ -63,6 +75,30 @@ def _found(
     rejected = [assessment for assessment in choice.rejected if assessment.entry is not entry]
     unsure = tuple(name for objection in best.objections for name in objection.unsure)
     return Answer(entry, rejected, warnings, book, unplaced=unsure)
+
+
+def _with_desktop(found: Answer, board: Entry, chooser: Chooser, here: Host | None) -> Answer:
+    """Add the wheels that the board's were tested with, or the same for this machine's Python."""
+    tested = board.desktop
+    assert tested
+    if here is None:
+        return replace(found, desktop=tested)
+    wanted = Criteria(tvm=f"=={tested.info.version}")
+    if fitting := chooser.choose(here, wanted).fitting:
+        return replace(found, desktop=fitting[0].entry)
+    against = [each.text for each in objections(tested, here, wanted) if not each.waived]
+    warnings = [f"the desktop's wheel does not fit this machine: {text}" for text in against]
+    return replace(found, desktop=tested, warnings=[*found.warnings, *warnings])
+
+
+def _as_runtime_only(full: Proposal, host: Host) -> Proposal:
+    if full.matrix is None:
+        return full
+    keys = yaml.safe_load(full.matrix)
+    keys.pop("platform", None)  # which would move the desktop's cells too
+    keys["include"][0] |= {"platform": host.platform or "linux-aarch64", "runtime_only": True}
+    text = yaml.safe_dump(keys, default_flow_style=None, sort_keys=False, width=200)
+    return Proposal(text, full.remark)
 
 
 def _is_too_old(entry: Entry, target: str) -> bool:

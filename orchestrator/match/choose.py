@@ -19,7 +19,16 @@ from orchestrator.store.model import Entry
 from orchestrator.store.store import Store
 
 # Another Python is a small change; another TVM means changing one's code.
-DISTANCE = {"tvm": 4, "names": 4, "list": 4, "gap": 3, "options": 2, "backend": 2, "platform": 2}
+DISTANCE = {
+    "runtime": 5,
+    "tvm": 4,
+    "names": 4,
+    "list": 4,
+    "gap": 3,
+    "options": 2,
+    "backend": 2,
+    "platform": 2,
+}
 
 
 @dataclass(frozen=True)

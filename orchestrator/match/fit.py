@@ -18,7 +18,8 @@ from orchestrator.store.model import Entry
 @dataclass(frozen=True)
 class Objection:
     about: str
-    """tvm, names, list, gap, options, tests, backend, driver, python, glibc, platform or image."""
+    """tvm, names, list, gap, options, tests, runtime, backend, driver, python, glibc, platform or
+    image."""
     text: str
     waived: bool = False
     """It does not rule the build out, as the user asked for just this or it may well work."""
@@ -56,6 +57,10 @@ def objections(entry: Entry, host: Host, criteria: Criteria) -> Iterator[Objecti
         error = next(run.error for run in entry.runs.values() if run.error is not None)
         first_line = error.strip().partition("\n")[0][:200]
         yield Objection("tests", f"it failed ({first_line})")
+    if info.runtime_only and not criteria.runtime_only:
+        yield Objection("runtime", "it has no compiler, and is offered only with --runtime-only")
+    elif criteria.runtime_only and not info.runtime_only:
+        yield Objection("runtime", "it is a full build, not a runtime-only one")
     yield from _platform(entry, host, criteria)
     python = criteria.python or (None if criteria.image else host.python)
     if python and python != info.python:
@@ -70,7 +75,7 @@ def _platform(entry: Entry, host: Host, criteria: Criteria) -> Iterator[Objectio
         how = "so it runs slowly, under emulation" if emulated else f"not {host.platform}"
         yield Objection("platform", f"it is for {info.platform}, {how}", emulated)
     if criteria.image:
-        if entry.passed and lines.image_of(entry) is None:
+        if entry.passed and not info.runtime_only and lines.image_of(entry) is None:
             yield Objection("image", "it has no image")
     elif host.no_wheels:
         yield Objection("glibc", f"its wheels do not load on {host.no_wheels}")
@@ -89,6 +94,8 @@ def _backends(entry: Entry, host: Host, criteria: Criteria) -> Iterator[Objectio
     for name in info.backends:
         driver = host.drivers.get(name)
         if name == "llvm" or (criteria.image and name != "cuda"):  # an image has software drivers
+            continue
+        if host.is_elsewhere:  # its drivers cannot be seen from here
             continue
         if driver is None and name in facts().needed_to_load:
             text = f"it has {name}, and this machine has no {facts().needed_to_load[name]}"

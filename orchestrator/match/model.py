@@ -32,6 +32,8 @@ class Host:
     drivers: dict[str, Driver] = field(default_factory=dict)
     """By backend."""
     target: str | None = None
+    is_elsewhere: bool = False
+    """Whether it is a board of which only the user's word is known."""
 
     @classmethod
     def of_target(cls, name: str) -> "Host":
@@ -55,7 +57,8 @@ class Host:
         for name, driver in self.drivers.items():
             if driver.device:
                 parts.append(" ".join(filter(None, [name, driver.version, "on", driver.device])))
-        if not self.target and not any(driver.is_gpu for driver in self.drivers.values()):
+        is_probed = not self.target and not self.is_elsewhere
+        if is_probed and not any(driver.is_gpu for driver in self.drivers.values()):
             parts.append("no GPU")
         return comment_text(", ".join(filter(None, parts)))
 
@@ -72,6 +75,7 @@ class Criteria:
     """Dotted names, such as tvm.relay.ir_pass."""
     image: bool = False
     """Whether an image is wanted. It brings its own Python and C library."""
+    runtime_only: bool = False
 
 
 class Facts(Model):

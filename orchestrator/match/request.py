@@ -1,7 +1,7 @@
 """Turns what the user says into criteria and a host, probing for whatever is left unsaid."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +19,8 @@ class Request:
     host: Host
     criteria: Criteria
     warnings: list[str]
+    desktop: Host | None = None
+    """This machine, where the host is a board that it will compile for."""
 
 
 def request_of(
@@ -27,6 +29,7 @@ def request_of(
     names: Sequence[str],
     files: Sequence[str],
     image: bool | None,
+    runtime_only: bool = False,
 ) -> Request:
     """`typed` has the six options below. With no word on `image`, one is wanted outside Linux."""
     tvm, backend, python, target, platform, glibc = typed
@@ -42,6 +45,13 @@ def request_of(
     tvm = _tvm(tvm)
 
     here = probe()
+    if runtime_only:
+        _refuse_for_runtime({"--image": image, "--needs": names, "--for": files})
+        image = False
+        if not target and (here.system != "Linux" or platform not in (None, here.platform)):
+            board = Host(platform=platform, python=python, glibc=glibc, is_elsewhere=True)
+            criteria = Criteria(tvm, backend, python, runtime_only=True)
+            return Request(board, criteria, warnings, desktop=here)
     host = _as_target(here, target) if target else here
     if target and here.target is None:
         warnings.append(f"this is for {target}, not for this machine")
@@ -52,22 +62,34 @@ def request_of(
         raise InputError(f"{target} cannot run images.", "Ask for the wheel.")
     if python and host.glibc:  # it is another Python, so what is odd about this one is moot
         host = replace(host, no_wheels=None)
-    for title, said, found in (
-        ("Python", None if image else python, host.python),
-        ("platform", platform, host.platform if here.system == "Linux" else here.system),
-        ("glibc", glibc, host.glibc),
-    ):
-        if said and found and said != found:
-            warnings.append(
-                f"you asked for {title} {said}, but {target or 'this machine'} has {found}"
-            )
+    asked = Host(platform=platform, python=None if image else python, glibc=glibc)
+    warnings += _differences(asked, host, here, target or "this machine")
     host = replace(
         host,
         platform=platform or host.platform,
         python=python or host.python,
         glibc=glibc or host.glibc,
     )
-    return Request(host, Criteria(tvm, backend, python, needs, image), warnings)
+    return Request(host, Criteria(tvm, backend, python, needs, image, runtime_only), warnings)
+
+
+def _differences(asked: Host, host: Host, here: Host, name: str) -> Iterator[str]:
+    for title, said, found in (
+        ("Python", asked.python, host.python),
+        ("platform", asked.platform, host.platform if here.system == "Linux" else here.system),
+        ("glibc", asked.glibc, host.glibc),
+    ):
+        if said and found and said != found:
+            yield f"you asked for {title} {said}, but {name} has {found}"
+
+
+def _refuse_for_runtime(options: Mapping[str, object]) -> None:
+    for option in (option for option, value in options.items() if value):
+        raise InputError(
+            f"{option} does not go with --runtime-only: such a build has no image, and no compiler "
+            "whose names could be looked up.",
+            f"Ask with {option} for the desktop's build, and give its version to --tvm here.",
+        )
 
 
 def _as_target(here: Host, target: str) -> Host:

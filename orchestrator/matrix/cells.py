@@ -25,11 +25,42 @@ class Cell:
     """The overrides that apply, merged, with every path made absolute."""
     plain: bool = False
     """Whether to compile just as the tree would, with no speed-up."""
+    desktop: "Cell | None" = None
+    """Of a runtime-only cell: the full one that compiles for it. The matrix need not list it."""
+    names_platform: bool = False
+    """Whether the id has to tell it from a cell for linux-64."""
 
     @property
     def id(self) -> str:
         python = self.python if self.target else f"py{self.python}"
-        return f"{self.tvm}-{self.backend}-{python}"
+        words = [self.tvm, self.flavour, python]
+        if self.names_platform:
+            words.append(self.platform)
+        return "-".join(words)
+
+    @property
+    def runtime_only(self) -> bool:
+        return self.desktop is not None
+
+    @property
+    def flavour(self) -> str:
+        """The backend as ids and indexes name it, which sets a runtime-only wheel apart."""
+        return f"{self.backend}-runtime" if self.runtime_only else self.backend
+
+    @property
+    def engine_platform(self) -> str:
+        """The platform of the containers that build and test it."""
+        return (self.desktop or self).platform
+
+    @property
+    def is_cross(self) -> bool:
+        return self.engine_platform != self.platform
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        """Its further smoke checks. Those that its desktop has too are taken to need a compiler."""
+        others = self.desktop.settings.smoke if self.desktop else ()
+        return tuple(check for check in self.settings.smoke if check not in others)
 
     @property
     def target(self) -> Target | None:
@@ -77,6 +108,11 @@ class Matrix:
     def select(self, globs: Sequence[str]) -> list[Cell]:
         """The cells whose ids match any of the globs, or all if there is none."""
         return select(self.cells, globs, lambda cell: [cell.id], "cell")
+
+
+def with_desktops(cells: Sequence[Cell]) -> list[Cell]:
+    """All the cells whose wheels it takes to build and test these."""
+    return [*cells, *(cell.desktop for cell in cells if cell.desktop)]
 
 
 def resolve(folder: Path, path: str) -> Path:

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from orchestrator.base.errors import suggest
 from orchestrator.base.model import M, Model
@@ -16,10 +17,18 @@ from orchestrator.matrix.document import Document, Location
 from orchestrator.matrix.schema import Inclusion, Options, Override, Selector, Settings
 
 MAX_CELLS = 50_000
-AXES = ("tvm", "backend", "python")
+AXES = ("tvm", "backend", "python", "platform")
+DESKTOP = "linux-64"
 _DEBUG_FLAG = re.compile(r"-g(gdb|dwarf-?)?[1-5]?")
 
-Point = tuple[str, ...]
+
+class Point(NamedTuple):
+    """A place in the matrix. Overrides pick by it, so a full and a runtime-only cell share them."""
+
+    tvm: str
+    backend: str
+    python: str
+    platform: str
 
 
 def expand(
@@ -35,34 +44,56 @@ def expand(
     excluded: set[Point] = set()
     for location, selector in exclude.items():
         excluded |= _matches(document, location, selector, index, unions=False)
-    points = dict.fromkeys(point for point in listed if point not in excluded)
+    # Each point, with whether it is listed as runtime-only.
+    wanted = [(point, False) for point in listed if point not in excluded]
     for location, inclusion in include.items():
-        points |= dict.fromkeys(_included(document, axes, location, inclusion, len(points)))
-    if not points and not document.mistakes:
+        points = _included(document, axes, location, inclusion, len(set(wanted)))
+        wanted += [(point, inclusion.runtime_only) for point in points]
+    if not wanted and not document.mistakes:
         document.mistake(("exclude",), "every cell is excluded. Exclude fewer.")
 
-    index = _index(points)
-    applying: dict[Point, tuple[Location, ...]] = dict.fromkeys(points, ())
-    for location, override in overrides.items():
-        for point in _matches(document, location, override.match, index, unions=True):
-            applying[point] += (location,)
+    platforms = {*axes["platform"], *(name for each in include.values() for name in each.platform)}
+    # One matrix gives the same builds everywhere, unless it leaves the choice to the machine.
+    desktop = DESKTOP if DESKTOP in platforms else host_platform()
+    desktops = {
+        point: point if point.platform == DESKTOP else point._replace(platform=desktop)
+        for point, _ in wanted
+    }
+    applying = _applying(document, overrides, desktops)
     defaults = Settings(distribution=options.distribution, batching=options.batching)
     merged = {
         locations: _merge(Settings, [defaults, *(overrides[location] for location in locations)])
         for locations in set(applying.values())
     }
-    platform = options.platform or host_platform()
-    return tuple(
-        Cell(
-            tvm=tvm,
-            backend=backend,
-            python=python,
-            platform=targets()[python].platform if python in targets() else platform,
-            optimize=_optimize(merged[locations], options.optimize),
-            settings=merged[locations],
+
+    def cell(point: Point, runtime_only: bool) -> Cell:
+        settings = merged[applying[point]]
+        is_beside_others = runtime_only or len(platforms) > 1
+        return Cell(
+            *point,
+            optimize=_optimize(settings, options.optimize),
+            settings=settings,
+            desktop=cell(desktops[point], False) if runtime_only else None,
+            names_platform=point.platform != DESKTOP and is_beside_others,
         )
-        for (tvm, backend, python), locations in applying.items()
-    )
+
+    kinds = []
+    for point, runtime_only in wanted:
+        said = [runtime_only, *(overrides[location].runtime_only for location in applying[point])]
+        kinds.append((point, [each for each in said if each is not None][-1]))
+    return tuple(itertools.starmap(cell, dict.fromkeys(kinds)))
+
+
+def _applying(
+    document: Document, overrides: Mapping[Location, Override], desktops: Mapping[Point, Point]
+) -> dict[Point, tuple[Location, ...]]:
+    """The overrides of each point, and of each point's desktop, which may be no cell itself."""
+    applying: dict[Point, tuple[Location, ...]] = dict.fromkeys([*desktops, *desktops.values()], ())
+    index = _index(applying)
+    for location, override in overrides.items():
+        for point in _matches(document, location, override.match, index, unions=True):
+            applying[point] += (location,)
+    return applying
 
 
 def _product(
@@ -71,7 +102,11 @@ def _product(
     if so_far + math.prod(map(len, values)) > MAX_CELLS:
         document.mistake(at, f"this makes more than {MAX_CELLS} cells. Split the matrix.")
         raise document.error()
-    return list(itertools.product(*values))
+    points = []
+    for tvm, backend, python, platform in itertools.product(*values):
+        target = targets().get(python)
+        points.append(Point(tvm, backend, python, target.platform if target else platform))
+    return points
 
 
 def _included(
@@ -85,7 +120,14 @@ def _included(
             document.mistake((*at, "tvm"), f"no source is named {pattern!r}. {hint}")
         sources += found
     others = [getattr(inclusion, axis) or axes[axis] for axis in AXES[1:]]
-    return _product(document, at, [sources, *others], so_far)
+    points = _product(document, at, [sources, *others], so_far)
+    if not inclusion.platform:
+        return points
+    kept = [point for point in points if point.platform in inclusion.platform]
+    if points and not kept:
+        problem = f"{points[0].python} is always {points[0].platform}."
+        document.mistake((*at, "platform"), f"{problem} Give this entry a `python` such as 3.12.")
+    return kept
 
 
 def _matches(

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from packaging.version import Version
 
 from orchestrator.knowledge.backends import Backend, Dependencies, backends
-from orchestrator.knowledge.eras import Era
+from orchestrator.knowledge.eras import Compiler, Era, eras
 from orchestrator.knowledge.options import Option, turned_on
 from orchestrator.knowledge.system import Platform, system
 from orchestrator.matrix.cells import Cell
@@ -42,6 +42,15 @@ class Profile:
     @property
     def platform(self) -> Platform:
         return system().platforms[self.cell.platform]
+
+    @cached_property
+    def desktop(self) -> "Profile | None":
+        return replace(self, cell=self.cell.desktop) if self.cell.desktop else None
+
+    @property
+    def compiler(self) -> Compiler:
+        era = eras()[system().cross.compiler_of] if self.cell.is_cross else self.era
+        return era.compiler
 
     @property
     def llvm(self) -> str:
@@ -104,8 +113,10 @@ class Profile:
 
     @cached_property
     def needs(self) -> list[Dependencies]:
-        of_tree = [need for name, need in self.era.with_feature.items() if self.has(name)]
-        return [need for backend in self.backends for need in self.needs_of(backend)] + of_tree
+        found = [need for backend in self.backends for need in self.needs_of(backend)]
+        if not self.cell.runtime_only:  # a tree's features are its compiler's
+            found += [need for name, need in self.era.with_feature.items() if self.has(name)]
+        return found
 
     def fill(self, text: str) -> str:
         """Fill in the {names} in a recipe's text."""

@@ -13,9 +13,10 @@ from orchestrator.knowledge.backends import backends
 from orchestrator.knowledge.checks import optional_checks
 from orchestrator.knowledge.options import is_on, turned_on, usual_name
 from orchestrator.knowledge.rules import rules
+from orchestrator.knowledge.system import host_platform
 from orchestrator.matrix import document as documents
 from orchestrator.matrix import refs, schema
-from orchestrator.matrix.cells import Cell, Matrix, resolve
+from orchestrator.matrix.cells import Cell, Matrix, resolve, with_desktops
 from orchestrator.matrix.document import Document, Location
 from orchestrator.matrix.expand import expand
 
@@ -45,10 +46,12 @@ def read(path: Path) -> Matrix:
     sources = _sources(document)
     pythons = _items(document, "python", schema.Python).values()
     backend_names = _items(document, "backend", schema.Backend).values()
+    platforms = _items(document, "platform", schema.PlatformName).values()
     axes = {
         "tvm": list(sources),
         "python": list(dict.fromkeys(pythons)),
         "backend": list(dict.fromkeys(backend_names)) or ["llvm"],
+        "platform": list(dict.fromkeys(platforms)) or [host_platform()],
     }
     for key, example in ("tvm", "[v0.27.0]"), ("python", "[3.12]"):
         if not axes[key] and key not in document.doubtful:
@@ -72,7 +75,7 @@ def _with_kept_folders(
 ) -> dict[str, schema.Source]:
     """Add to each source's `keep` the folders that its cells' options read."""
     kept = dict(sources)
-    for cell in cells:
+    for cell in with_desktops(cells):
         for option in turned_on(cell.settings.cmake).values():
             if option.keep and option.backend in cell.backends:
                 keep = tuple(dict.fromkeys(kept[cell.tvm].keep + option.keep))
@@ -154,7 +157,7 @@ def _report(document: Document, problem: ErrorDetails, kind: Any, at: Location) 
 
 def _unknown_key(document: Document, at: Location, known: list[str]) -> None:
     key = str(at[-1])
-    setting = len(at) == 1 and key in schema.Settings.model_fields
+    setting = len(at) == 1 and key in schema.Override.model_fields
     hint = "Move it into an entry of overrides." if setting else suggest(key, known)
     document.mistake(at, f"unknown key {key!r}. {hint}")
 

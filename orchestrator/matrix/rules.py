@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from orchestrator.knowledge.eras import eras
 from orchestrator.knowledge.rules import Condition, rules
+from orchestrator.knowledge.system import system
 from orchestrator.matrix.profile import Profile
 
 
@@ -28,12 +29,13 @@ def skip_of(profile: Profile) -> Skip | None:
         if name not in profile.cell.settings.allow and _holds(rule.when, profile):
             names = _placeholders(profile)
             return Skip(name, rule.why.format_map(names), rule.nearest.format_map(names))
-    return None
+    return skip_of(profile.desktop) if profile.desktop else None
 
 
 def _holds(when: Condition, profile: Profile) -> bool:
     return (
         when.backend in profile.cell.backends
+        and (profile.cell.runtime_only or not when.runtime_only)
         and (when.lacks is None or not profile.has(when.lacks))
         and (when.before is None or profile.era.order < eras()[when.before].order)
         and (not when.python or _within(profile.cell.python_version, when.python))
@@ -50,6 +52,8 @@ def _is_unmet(need: str, profile: Profile) -> bool:
         return not _within(version, profile.era.llvm.supported)
     if need == "cuda":
         return profile.cuda_is_from_base and profile.cell.settings.base in (None, "scratch")
+    if need == "cross":
+        return profile.cell.is_cross and not {*profile.backends} <= {*system().cross.backends}
     if need == "option":
         return bool(_refused(profile))
     if need == "library":

@@ -79,6 +79,7 @@ _HOST_AND_PATH = r"[A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?(/[a-z0-9]+([._-]+[a-z0-9]
 
 Many = Annotated[tuple[T, ...], BeforeValidator(as_list)]
 Python = Annotated[str, AfterValidator(spelling.python)]
+PlatformName = Annotated[str, _LOWER, AfterValidator(_platform)]
 Backend = Annotated[str, AfterValidator(spelling.backend)]
 SourceName = Annotated[str, AfterValidator(spelling.source_name)]
 Folder = Annotated[str, _form(_FOLDER, "a folder inside the source, such as 3rdparty/tvm")]
@@ -173,6 +174,7 @@ class Selector(Section):
     tvm: Many[SourcePattern] = ()
     python: Many[Annotated[str, _or_glob(spelling.python)]] = ()
     backend: Many[Annotated[str, _or_glob(spelling.backend)]] = ()
+    platform: Many[Annotated[str, _LOWER, _or_glob(_platform)]] = ()
 
 
 class Inclusion(Section):
@@ -181,6 +183,9 @@ class Inclusion(Section):
     tvm: Many[SourcePattern] = ()
     python: Many[Python] = ()
     backend: Many[Backend] = ()
+    platform: Many[PlatformName] = ()
+    runtime_only: bool = False
+    """Whether their wheels have only the runtime, for a board. Full cells stay beside them."""
 
 
 class ImageAdditions(Section):
@@ -224,6 +229,8 @@ class Override(Settings):
 
     match: Selector = Selector()
     """The cells that this applies to. Default: all."""
+    runtime_only: bool | None = None
+    """Whether their wheels have only the runtime, for a board, and no compiler."""
 
 
 class Options(Section):
@@ -231,8 +238,6 @@ class Options(Section):
 
     version: Literal["1"] = "1"
     """The format of this file."""
-    platform: Annotated[str, _LOWER, AfterValidator(_platform)] | None = None
-    """linux-64 or linux-aarch64. Default: this machine's."""
     optimize: Annotated[Literal["release", "quick"], _LOWER] = "release"
     """quick compiles without optimisation, and keeps the wheels out of the indexes."""
     distribution: DistributionName = "apache-tvm"
@@ -258,6 +263,8 @@ class MatrixFile(Options):
     """Python versions, or targets such as colab."""
     backend: Many[Backend] = ("llvm",)
     """llvm, cuda, cuda-12.8, opencl, vulkan, opengl, or unions such as opencl+vulkan."""
+    platform: Many[PlatformName] = ()
+    """linux-64, linux-aarch64 or both. Default: this machine's."""
     exclude: Many[Selector] = ()
     """Cells to leave out."""
     include: Many[Inclusion] = ()

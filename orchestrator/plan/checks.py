@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from orchestrator.knowledge.targets import Target
+from orchestrator.matrix.profile import Profile
 from orchestrator.plan import scripts
 from orchestrator.plan.model import File
 
@@ -22,9 +23,8 @@ def smoke_files(
     """The files of a smoke step. `extra` are more checks. Unless `exact`, other backends pass."""
     preinstalled = target.preinstalled if target else {}
     own = scripts.of_user("checks", ".py", extra)
-    names = (re.sub(r"[^A-Za-z0-9.]+", "-", Path(path).stem) for path in extra)
     listed = _built_in(backends, bool(preinstalled), exact)
-    listed += [[name, file.path] for name, file in zip(names, own, strict=True)]
+    listed += [[_name_of(path), file.path] for path, file in zip(extra, own, strict=True)]
     settings = {
         "backends": backends,
         "exact": exact,
@@ -37,6 +37,28 @@ def smoke_files(
         *own,
         File.of("smoke.json", json.dumps(settings, indent=2) + "\n"),
     )
+
+
+def board_files(profile: Profile) -> tuple[File, ...]:
+    """The files of a runtime-only cell's test, in which one TVM compiles and another runs."""
+    cell, script = profile.cell, "smoke/board/desktop.py"
+    own = scripts.of_user("checks", ".py", cell.checks)
+    listed = [[name, script, name] for name in ("install", "backends", "network", "rpc", "error")]
+    listed += [[f"kernel-{name}", script, "kernel", name] for name in cell.backends[1:]]
+    for path, file in zip(cell.checks, own, strict=True):
+        listed.append([_name_of(path), script, "script", file.path])
+    settings = {
+        "backends": cell.backends,
+        "machine": profile.platform.machine,
+        "triple": profile.platform.triple if cell.is_cross else None,
+        "scripts": listed,
+    }
+    text = json.dumps(settings, indent=2) + "\n"
+    return *scripts.of_board(), *own, File.of("smoke.json", text)
+
+
+def _name_of(script: str) -> str:
+    return re.sub(r"[^A-Za-z0-9.]+", "-", Path(script).stem)
 
 
 def _built_in(backends: Sequence[str], has_target: bool, is_ours: bool) -> list[list[str]]:

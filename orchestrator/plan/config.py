@@ -49,6 +49,8 @@ def _backends(profile: Profile) -> dict[str, str]:
         elif not backend.feature or profile.has(backend.feature):
             switches[backend.option] = "OFF"
     switches["USE_LLVM"] = profile.era.llvm.command or system().use_llvm
+    if profile.cell.runtime_only:
+        switches["USE_LLVM"] = "OFF"
     for need in profile.needs:
         switches |= {name: profile.fill(value) for name, value in need.cmake.items()}
     return {profile.era.option(name): value for name, value in switches.items()}

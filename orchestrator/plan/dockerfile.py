@@ -21,7 +21,7 @@ def _dockerfile(build: Build) -> str:
         build=build,
         preview=None if build.source else PREVIEW,
         builder=_above_base(step.environment for step in build.wheel_steps),
-        runtime=_above_base([build.environments["runtime"]]),
+        runtime=[] if build.desktop else _above_base([build.environments["runtime"]]),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from orchestrator.base import templates
 from orchestrator.knowledge.images import image_recipe
+from orchestrator.knowledge.system import system
 from orchestrator.lock.file import CondaPackage, Lock, PipPackage
 from orchestrator.lock.needs import CondaNeed, PipNeed, base_key, conda_needs
 from orchestrator.matrix.profile import Profile
@@ -34,8 +35,10 @@ class EnvironmentPlanner:
     """Plans environments, each only once, as most are the same for most cells."""
 
     def __init__(self, lock: Lock, platform: str) -> None:
+        """`platform` is the engine's."""
         self._lock = lock
         self._platform = platform
+        self._machine = system().platforms[platform].machine
         self._known: dict[object, Environment] = {}
         self._prefixes: dict[object, Layer] = {}
 
@@ -57,17 +60,20 @@ class EnvironmentPlanner:
                 files=tuple(script(f"image/{name}", name) for name in ("base.sh", "glibc.sh")),
             )
         links = dict(recipe.links)
-        if loader := recipe.loaders.get(profile.platform.machine):
+        if loader := recipe.loaders.get(self._machine):
             links[loader] = loader.replace("/lib/", "/lib64/")
         skeleton = {"shared_folders": recipe.shared_folders, "links": links, "texts": recipe.texts}
-        system = self._c_library("system", needs["cc"], profile, **skeleton)
-        return self._image("base", None, [system, shell], settings)
+        c_library = self._c_library("system", needs["cc"], **skeleton)
+        return self._image("base", None, [c_library, shell], settings)
 
     def builder(self, profile: Profile, pip: PipNeed | None) -> Environments:
         needs, base = conda_needs(profile), self.base(profile)
         tools = [self._prefix(needs["tools"]), self._prefix(needs["compiler"])]
         image = toolchain = self._image("toolchain", base, tools)
         found = {"base": base, "tools": toolchain, "compiler": toolchain}
+        if "cross" in needs:
+            layer = self._prefix(needs["cross"])
+            image = toolchain = found["cross"] = self._image("with-cross", toolchain, [layer])
         layers = [self._prefix(needs[name]) for name in ("llvm", "sdk") if name in needs]
         if pip:
             layers.append(self._layer("pypi", Packing(folder="/opt/pypi"), pip=self._wheels(pip)))
@@ -83,7 +89,7 @@ class EnvironmentPlanner:
         needs = conda_needs(profile)
         image = self._image("with-cc", base, [self._prefix(needs["cc"])])
         if "glibc" in needs and base.assembly:
-            layer = self._c_library("glibc", needs["glibc"], profile)
+            layer = self._c_library("glibc", needs["glibc"])
             image = self._image("with-glibc", image, [layer])
         for name, backend in profile.backends.items():
             if need := needs.get(f"{name}-runtime"):
@@ -123,6 +129,17 @@ class EnvironmentPlanner:
 
     def checks(self, runtime: Environment, pip: PipNeed) -> Environment:
         return self._installing("checks", runtime, pip)
+
+    def board(self, profile: Profile, desktop: Environment, pip: PipNeed | None) -> Environment:
+        """The desktop's image with a second Python, which a runtime-only wheel is tested on."""
+        needs = conda_needs(profile)
+        layers = [self._prefix(needs["emulator"])] if "emulator" in needs else []
+        layers.append(self._prefix(needs["board"], owner=USER))
+        if pip:
+            folder = f"/opt/board/lib/python{pip.python}/site-packages"
+            packing = Packing(folder=folder, owner=USER)
+            layers.append(self._layer("board-requirements", packing, pip=self._wheels(pip)))
+        return self._image("with-board", desktop, layers)
 
     def _installing(self, name: str, parent: Environment, pip: PipNeed) -> Environment:
         if (memo := (name, parent.key, pip)) not in self._known:
@@ -166,12 +183,12 @@ class EnvironmentPlanner:
             self._prefixes[memo] = self._layer(name or need.name, packing, need.specs, packages)
         return self._prefixes[memo]
 
-    def _c_library(self, name: str, need: CondaNeed, profile: Profile, **more: Any) -> Layer:
+    def _c_library(self, name: str, need: CondaNeed, **more: Any) -> Layer:
         """The libraries of the need's sysroot, as the image's own."""
         specs = [spec for spec in need.specs if spec.startswith("sysroot_")]
         locked = self._lock.environment(need.key) or ()
         packages = tuple(each for each in locked if each.name.startswith("sysroot_"))
-        only = f"{profile.platform.machine}-conda-linux-gnu/sysroot/lib64"
+        only = f"{self._machine}-conda-linux-gnu/sysroot/lib64"
         return self._layer(name, Packing(folder="/lib64", only=only, **more), specs, packages)
 
     def _layer(

@@ -5,6 +5,7 @@ from typing import Any
 
 from orchestrator.base.lists import grouped
 from orchestrator.knowledge.system import system
+from orchestrator.matrix.cells import with_desktops
 from orchestrator.plan.planner import Planned
 
 MOST_JOBS = 256
@@ -18,17 +19,23 @@ def github_matrix(todo: Sequence[Planned], limit: int = MOST_JOBS) -> dict[str, 
 
 def work_of(todo: Sequence[Planned]) -> dict[str, int]:
     """Count the work, at most: an unlocked cell may turn out to share a compile."""
-    compiles = {each.build.compile.key for each in todo if each.build}
-    compiles |= {_name(each) for each in todo if not each.build}
-    trees = min(len(compiles), len({each.cell.tvm for each in todo}))
+    compiles = {key for each in todo for key in _compiles(each)}
+    for cell in with_desktops([each.cell for each in todo if not each.build]):
+        compiles.add(f"{cell.tvm}-{cell.flavour}-{cell.platform}")
+    trees = min(len(compiles), len({(each.cell.tvm, each.cell.engine_platform) for each in todo}))
     return {"trees": trees, "compiles": len(compiles), "smoke_tests": len(todo)}
+
+
+def _compiles(planned: Planned) -> set[str]:
+    builds = planned.build, planned.build and planned.build.desktop
+    return {build.compile.key for build in builds if build}
 
 
 def _by_compile(todo: Sequence[Planned]) -> list[Group]:
     """Group the cells that share a compile, or may: those of one source and backend."""
     joined: list[tuple[set[str], Group]] = []
     for _, group in sorted(grouped(todo, _name).items()):
-        keys = {each.build.compile.key for each in group if each.build}
+        keys = {key for each in group for key in _compiles(each)}
         for other in [other for other in joined if other[0] & keys]:  # two names for one tree
             joined.remove(other)
             keys, group = keys | other[0], other[1] + group
@@ -61,8 +68,8 @@ def _job(group: Group) -> dict[str, Any]:
 
 def _name(planned: Planned) -> str:
     """A job's name. It is the same each night, so that it can name a compile cache."""
-    return f"{planned.cell.tvm}-{planned.cell.backend}-{planned.cell.platform}"
+    return f"{planned.cell.tvm}-{planned.cell.backend}-{planned.cell.engine_platform}"
 
 
 def _platform(group: Group) -> str:
-    return group[0].cell.platform
+    return group[0].cell.engine_platform

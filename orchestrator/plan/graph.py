@@ -161,6 +161,17 @@ class SmokeStep(Step):
     """A smoke test of the wheels in its environment."""
 
     name: str = "smoke"
+    for_board: tuple[WheelStep, ...] = ()
+    """The steps of runtime-only wheels, which it tests with those in its environment."""
+    emulated: bool = False
+
+    @property
+    def needs(self) -> tuple[Node, ...]:
+        return *self.for_board, self.environment
+
+    @property
+    def tested(self) -> tuple[WheelStep, ...]:
+        return self.for_board or self.environment.wheel_steps
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -183,6 +194,8 @@ class Build:
     compile: TreeStep
     wheel_steps: tuple[WheelStep, ...]
     smoke: CellTest
+    desktop: "Build | None" = None
+    """Of a runtime-only build: the full one in whose image it is tested."""
 
     @property
     def key(self) -> str:
@@ -199,7 +212,10 @@ class Build:
 
     @property
     def environments(self) -> dict[str, Environment]:
-        return {node.name: node for node in self.smoke.graph if isinstance(node, Environment)}
+        """Its own, by name. A runtime-only build has only those that make its wheels."""
+        goals = self.wheel_steps if self.desktop else (self.smoke,)
+        nodes = (node for goal in goals for node in goal.graph)
+        return {node.name: node for node in nodes if isinstance(node, Environment)}
 
     def files(self) -> dict[str, File]:
         """The build context, less the source tree and the packages."""

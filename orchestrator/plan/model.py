@@ -37,6 +37,7 @@ class BuildInfo(Model):
     commit: Word | None = None
     era: Word
     backend: Word
+    """As ids and indexes name it: that of a runtime-only build ends with -runtime."""
     backends: tuple[Word, ...]
     python: Word
     target: Word | None = None
@@ -54,6 +55,17 @@ class BuildInfo(Model):
     """What the matrix added to the builder."""
     requires: tuple[str, ...] = ()
     """What the matrix added to the wheel's requirements."""
+    desktop: "BuildInfo | None" = None
+    """Of a runtime-only build: the full one that compiled the models of its test."""
+
+    @property
+    def runtime_only(self) -> bool:
+        return self.desktop is not None
+
+    @property
+    def engine_platform(self) -> str:
+        """The platform of the containers that build and test it."""
+        return (self.desktop or self).platform
 
     @property
     def is_trial(self) -> bool:

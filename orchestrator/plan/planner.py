@@ -1,6 +1,6 @@
 """Turns a cell and the lock into a build. It reads no clock, engine, store or network."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -8,17 +8,16 @@ from pathlib import Path
 from orchestrator.base.errors import InputError
 from orchestrator.base.model import sha256_of
 from orchestrator.knowledge import eras
-from orchestrator.knowledge.checks import optional_checks, untried_checks
-from orchestrator.knowledge.options import turned_on
 from orchestrator.lock.file import Lock, LockedSource, describe
 from orchestrator.lock.needs import PipNeed, base_key, conda_needs, pip_needs
 from orchestrator.matrix.cells import Cell, Matrix
 from orchestrator.matrix.profile import Profile
 from orchestrator.matrix.rules import Skip, skip_of
-from orchestrator.plan.checks import smoke_files
+from orchestrator.plan.checks import board_files, smoke_files
 from orchestrator.plan.environments import EnvironmentPlanner, Environments
 from orchestrator.plan.graph import Build, CellTest, Environment, WheelStep
 from orchestrator.plan.model import BuildInfo, File, Slot
+from orchestrator.plan.notes import notes_on
 from orchestrator.plan.steps import StepPlanner
 
 
@@ -50,7 +49,8 @@ class _Setup:
 
     lock_lacks: str
     builder: Environments
-    with_python: Environment
+    with_python: Environment | None
+    """None for a runtime-only cell, which has no image."""
     pip: dict[str, PipNeed]
     checks: tuple[File, ...]
     patches: tuple[str, ...]
@@ -80,7 +80,7 @@ class Planner:
         profile = Profile(cell, era, source.features if source else None)
         if skip := skip_of(profile):
             return Planned(cell, era, skip)
-        notes = tuple(_notes_on(profile))
+        notes = tuple(notes_on(profile))
         if source:
             lacks = self._setup(profile, source).lock_lacks
         if lacks or source is None:
@@ -105,19 +105,27 @@ class Planner:
         cell = profile.cell
         memo = (  # cells with the same overrides share one Settings, which cannot be hashed
             (profile.era.name, profile.features),
-            (cell.backend, cell.python, cell.platform, id(cell.settings)),
+            (cell.flavour, cell.python, cell.platform, id(cell.settings)),
+            cell.desktop and id(cell.desktop.settings),
             source and (source.tree.requires, source.bindings and source.bindings.requires),
         )
         if memo not in self._setups:
             pip = pip_needs(profile, source) if source else {}
-            environments = self._environments(cell.platform)
+            environments = self._environments(cell.engine_platform)
             builder = environments.builder(profile, pip.get("builder"))
+            lacks = self._lock_lacks(profile, pip)
+            if profile.desktop:
+                lacks = lacks or self._setup(profile.desktop, source).lock_lacks
+                image, checks = None, board_files(profile)
+            else:
+                image = environments.with_python(profile, builder["base"], pip.get("runtime"))
+                checks = smoke_files(cell.backends, cell.checks, cell.target)
             self._setups[memo] = _Setup(
-                lock_lacks=self._lock_lacks(profile, pip),
+                lock_lacks=lacks,
                 builder=builder,
-                with_python=environments.with_python(profile, builder["base"], pip.get("runtime")),
+                with_python=image,
                 pip=pip,
-                checks=smoke_files(cell.backends, cell.settings.smoke, cell.target),
+                checks=checks,
                 patches=tuple(
                     f"{path.name}@{sha256_of(path)[:8]}"
                     for path in map(Path, cell.settings.patches)
@@ -139,7 +147,7 @@ class Planner:
         # Cells that differ only in their Python share these steps.
         same = (
             cell.tvm,
-            cell.backend,
+            cell.flavour,
             cell.platform,
             cell.target and cell.python,
             id(cell.settings),
@@ -154,22 +162,31 @@ class Planner:
                 self._bindings[memo] = planner.bindings(recipe)
             steps += (self._bindings[memo],)
 
-        info = self._info(profile, source, shared.version)
-        environments = self._environments(cell.platform)
-        tested = environments.runtime(setup.with_python, info, steps)
-        if "checks" in setup.pip:
-            tested = environments.checks(tested, setup.pip["checks"])
+        desktop = self._build(profile.desktop, source) if profile.desktop else None
+        info = self._info(profile, source, shared.version, desktop.info if desktop else None)
+        environments = self._environments(cell.engine_platform)
+        if desktop:
+            tested = environments.board(profile, desktop.smoke.environment, setup.pip.get("board"))
+        else:
+            assert setup.with_python
+            tested = environments.runtime(setup.with_python, info, steps)
+            if "checks" in setup.pip:
+                tested = environments.checks(tested, setup.pip["checks"])
         smoke = CellTest(
             title=cell.id,
             environment=tested,
             files=setup.checks,
             wants_gpu="cuda" in cell.backends,
+            for_board=steps if desktop else (),
+            emulated=cell.is_cross,
             target=info.target,
-            registry=self._matrix.options.registry,
+            registry=None if desktop else self._matrix.options.registry,
         )
-        return Build(info, shared.compile, steps, smoke)
+        return Build(info, shared.compile, steps, smoke, desktop)
 
-    def _info(self, profile: Profile, source: LockedSource | None, version: str) -> BuildInfo:
+    def _info(
+        self, profile: Profile, source: LockedSource | None, version: str, desktop: BuildInfo | None
+    ) -> BuildInfo:
         cell = profile.cell
         pip = (spec for need in profile.needs for spec in need.pip)
         return BuildInfo(
@@ -177,36 +194,19 @@ class Planner:
             origin=describe(self._matrix.sources[cell.tvm]),
             commit=source.commit if source else None,
             era=profile.era.name,
-            backend=cell.backend,
+            backend=cell.flavour,
             backends=cell.backends,
             python=cell.python_version,
             target=cell.python if cell.target else None,
             platform=cell.platform,
             optimize=cell.optimize,
             glibc=profile.glibc,
-            llvm=profile.llvm,
+            llvm="none" if desktop else profile.llvm,
             cuda=profile.cuda,
             also_install=profile.fill_all(pip),
             options=tuple(f"{name}={value}" for name, value in sorted(cell.settings.cmake.items())),
             patches=self._setup(profile, source).patches,
             packages=cell.settings.packages,
             requires=cell.settings.requires,
+            desktop=desktop,
         )
-
-
-def _notes_on(profile: Profile) -> Iterator[str]:
-    """What a user should know of a cell that will be built all the same."""
-    cell = profile.cell
-    for name, option in turned_on(cell.settings.cmake).items():
-        if option.backend not in cell.backends:
-            yield (
-                f"{name} does nothing without the {option.backend} backend. "
-                f"Give its override `match: {{backend: {option.backend}}}`."
-            )
-    for name, library in profile.libraries_not_supplied.items():
-        yield f"{name} needs {library}, which the base image or `packages` has to supply."
-    if cell.optimize == "debug":
-        yield "A debug build keeps its symbols. It is a trial, and is in no index."
-    for name in sorted(untried_checks()):
-        if str(optional_checks()[name]) in cell.settings.smoke:
-            yield f"The check {name} is untried: it has run on no real TVM."

@@ -11,6 +11,8 @@ _COMPILER = (
     "toolchain.py",
     "objects.py",
     "launcher.sh",
+    "cross.sh",
+    "cross.cmake",
     "private.map",
     "exceptions.c",
     "exceptions.map",
@@ -23,8 +25,8 @@ STEP_SCRIPTS = {
         *("batches.py", "prelude.py", "unity.py", "compilers.py", "link.py"),
         *_COMPILER,
     ),
-    "package": ("step.py", "package.py", "wheels.py"),
-    "bindings": ("step.py", "bindings.py", "wheels.py", *_COMPILER),
+    "package": ("step.py", "package.py", "wheels.py", "audit.py"),
+    "bindings": ("step.py", "bindings.py", "wheels.py", "audit.py", *_COMPILER),
 }
 
 
@@ -41,6 +43,11 @@ def of_step(step: str) -> tuple[File, ...]:
 @cache
 def of_smoke() -> tuple[File, ...]:
     names = sorted(path.name for path in (RECIPES / "scripts/smoke").glob("*.py"))
+    return tuple(script(f"smoke/{name}", f"smoke/{name}") for name in names)
+
+
+def of_board() -> tuple[File, ...]:
+    names = ("runner.py", "api.py", "board/desktop.py", "board/board.py")
     return tuple(script(f"smoke/{name}", f"smoke/{name}") for name in names)
 
 

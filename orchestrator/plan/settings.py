@@ -32,6 +32,8 @@ class CompilerSettings(StepSettings):
     libraries_from: tuple[str, ...]
     compiler: CompilerCommands
     patches: tuple[str, ...]
+    cross: str | None
+    """The triple of the CPU to compile for, if it is not the engine's."""
 
 
 class CompileSettings(CompilerSettings):
@@ -44,6 +46,7 @@ class CompileSettings(CompilerSettings):
     """Those that the tree must read, each with what to do if it does not."""
     projects: tuple[str, ...]
     add: dict[str, str]
+    leave_out: tuple[str, ...]
     bindings: str
     batch_size: int
     prelude: dict[str, str] | None

@@ -27,6 +27,7 @@ from orchestrator.plan.settings import (
 )
 
 BLANK_HASH = "0" * 64
+LAST_OF_BUILDER = ("pypi", "sdk", "llvm", "cross", "compiler")
 
 
 def configure_step(compile_: TreeStep) -> TreeStep:
@@ -55,6 +56,7 @@ class StepPlanner:
             options=self._options,
             projects=tuple(wheel.folder for wheel in self._wheels),
             add=era.mend.add,
+            leave_out=system().runtime_only.leave_out if cell.runtime_only else (),
             bindings=era.bindings.folder if era.bindings else "",
             batch_size=system().batch_size if batching else 1,
             prelude=era.prelude.macros if era.prelude and batching else None,
@@ -62,10 +64,10 @@ class StepPlanner:
             level=config.our_level(self.profile),
             strip=cell.optimize != "debug",
         )
-        builder = next(name for name in ("pypi", "sdk", "llvm") if name in self.environments)
+        builder = next(name for name in LAST_OF_BUILDER if name in self.environments)
         return TreeStep(
             name="compile",
-            title=f"{self._public_version} {cell.backend}",
+            title=f"{self._public_version} {cell.flavour}{self._for_cpu}",
             lane="compile",
             environment=self.environments[builder],
             files=(*_files("compile", settings), *self._patches, config.file_of(sections)),
@@ -124,7 +126,7 @@ class StepPlanner:
             files = [script if file.path == script.path else file for file in files]
         return WheelStep(
             name="bindings",
-            title=f"{self._public_version} py{self.profile.cell.python_version}",
+            title=f"{self._public_version} py{self.profile.cell.python_version}{self._for_cpu}",
             lane="bindings",
             environment=self.environments["bindings"],
             files=tuple(files),
@@ -132,6 +134,10 @@ class StepPlanner:
             code=self._bindings_code,
             settings=settings,
         )
+
+    @property
+    def _for_cpu(self) -> str:
+        return f" for {self.profile.platform.machine}" if self.profile.cell.is_cross else ""
 
     @property
     def _tree(self) -> str:
@@ -171,19 +177,24 @@ class StepPlanner:
 
     def _compiling(self, patches: Sequence[File], *extra: str) -> dict[str, Any]:
         """The settings that both steps with a compiler have."""
+        profile, is_cross = self.profile, self.profile.cell.is_cross
         present = [f"/opt/{name}" for name in extra if name in self.environments]
+        programs = present
+        if is_cross:  # the programs of the sdk are for the other CPU
+            programs = ["/opt/cross", *(prefix for prefix in present if prefix != "/opt/sdk")]
         # The bindings' Python must hide the tools', and LLVM's programs not the compiler's.
         return {
-            "prefixes": ["/opt/compiler", *present, "/opt/tools", "/opt/base"],
+            "prefixes": ["/opt/compiler", *programs, "/opt/tools", "/opt/base"],
             "libraries_from": [] if "bindings" in extra else present,
-            "compiler": self.profile.era.compiler.model_dump(exclude={"packages"}),
+            "compiler": profile.compiler.model_dump(exclude={"packages"}),
+            "cross": profile.platform.triple if is_cross else None,
             "patches": [patch.path for patch in patches],
         }
 
     def _version_for(self, key: str) -> str:
         cell = self.profile.cell
         identity = self.source.identity if self.source else BLANK_HASH
-        label = versions.local_label(cell.backend, cell.optimize, identity, key)
+        label = versions.local_label(cell.flavour, cell.optimize, identity, key)
         return versions.wheel_version(self._public_version, cell.settings.post, label)
 
     @cached_property
@@ -206,7 +217,10 @@ class StepPlanner:
             external += backend.external
             search += map(profile.fill, backend.search)
         name = main + recipe.suffix
-        metadata = self._metadata(name, version, profile.cell.backends, requires)
+        has = list(profile.cell.backends)
+        if profile.cell.runtime_only:
+            has[0] = "only its runtime, for the CPU"  # in place of llvm
+        metadata = self._metadata(name, version, has, requires)
         return self._wheel(
             name, version, profile.glibc, metadata=metadata, external=external, search=search
         )

@@ -59,7 +59,9 @@ def add_record(
     )
     old = store.intact_record(build.key)
     keep = old and old.wheels == record.wheels and publisher.holds(old.image)
-    if old and keep and build.smoke.registry:
+    if build.desktop:  # a runtime-only build has no image
+        image = None
+    elif old and keep and build.smoke.registry:
         image = old.image
     else:
         image = publisher.add_image(title, record.build, tested_tag(build.smoke, record.wheels))

@@ -13,7 +13,7 @@ from orchestrator.store.store import REPAIR, Store
 
 def record_of(store: Store, entry: Entry) -> Record:
     record = store.record(entry.build)
-    if record is None or not entry.wheels or "python" not in record.build.stages:
+    if record is None or not entry.wheels or not record.build.stages:
         raise Error(f"The record of {entry.id} is missing or damaged.", REPAIR)
     return record
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Literal
 
 from orchestrator.base.errors import Error, StepFailedError, attempt
+from orchestrator.plan.graph import WheelStep
 from orchestrator.plan.planner import Planned
 from orchestrator.run.cluster import Cluster
 from orchestrator.run.early import CheckBeforeCompile, EarlyCheck
@@ -51,7 +52,7 @@ def build_cells(
     """Build, test and publish. `lock_errors` are those of the cells that could not be locked."""
     outcomes, todo = _sort_out(planned, lock_errors, worker, pool)
     # A command that was killed may have listed a cell and not got as far as its index.
-    derived.refresh(worker.store, {(each.cell.tvm, each.cell.backend) for each in planned})
+    derived.refresh(worker.store, {(each.cell.tvm, each.cell.flavour) for each in planned})
 
     by_id, plain_cells = {each.cell.id: each for each in planned}, []
     for cell, outcome in _build(todo, worker, pool):
@@ -75,7 +76,7 @@ def dry_run(
     """Take the cells as far as their early checks, and publish nothing."""
     outcomes, todo = _sort_out(planned, lock_errors, worker, None)
     pool = Threads(worker)
-    with pool.opened({cell.build.info.platform for cell in todo}):
+    with pool.opened({cell.build.info.engine_platform for cell in todo}):
         checks = [EarlyCheck(title=cell.title, build=cell.build) for cell in todo]
         for check, error in list(walk(checks, pool)):
             id_ = check.title
@@ -128,7 +129,7 @@ def _build(
     if not cells:
         return
     store, earlier = worker.store, worker.store.catalogue().run_times()
-    steps = {step.key for cell in cells for step in cell.build.wheel_steps}
+    steps = {need.key for cell in cells for need in cell.needs if isinstance(need, WheelStep)}
     lease = leases.Lease(builds=tuple(cell.build.key for cell in cells), steps=tuple(steps))
 
     def conclude(cell: Publication, ended: Entry | Error) -> tuple[Publication, Outcome]:
@@ -138,7 +139,7 @@ def _build(
         worker.progress.note(f"{outcome.id}: {outcome.state}")
         return cell, outcome
 
-    platforms = {cell.build.info.platform for cell in cells}
+    platforms = {cell.build.info.engine_platform for cell in cells}
     with leases.publishing(store, lease, worker.progress), pool.opened(platforms):
         ready = {cell.title: cell for cell in cells}
         early = [CheckBeforeCompile(title=cell.title, build=cell.build) for cell in cells]

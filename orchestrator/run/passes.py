@@ -27,7 +27,7 @@ def published(worker: Worker, step: CellTest) -> Entry | None:
         return None
     entry = reduce(Entry.merged, results)
     run = entry.runs.get(worker.device(step))
-    if not run or not run.passed or entry.wheels != store.wheels_of(step.environment.wheel_steps):
+    if not run or not run.passed or entry.wheels != store.wheels_of(step.tested):
         return None
     return entry if store.intact_record(step.key) and worker.publisher.holds(entry.image) else None
 

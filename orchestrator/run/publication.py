@@ -8,7 +8,7 @@ from orchestrator.plan.graph import Build, Node, SmokeStep
 from orchestrator.publish.records import add_record, add_rendered, add_run
 from orchestrator.run import passes
 from orchestrator.run.scheduler import Outputs
-from orchestrator.run.steps import perform, wheels_in
+from orchestrator.run.steps import perform, wheels_of
 from orchestrator.run.worker import Worker
 from orchestrator.store.model import Dropped, Entry, Run, Wheel, now
 from orchestrator.store.store import Store
@@ -32,7 +32,8 @@ class Publication(Node):
 
     @property
     def needs(self) -> tuple[Node, ...]:
-        return *self.build.wheel_steps, self.build.smoke
+        of_desktop = self.build.desktop.wheel_steps if self.build.desktop else ()
+        return *self.build.wheel_steps, *of_desktop, self.build.smoke
 
     def entry(self, store: Store, run: Run, wheels: Sequence[Wheel]) -> Entry:
         build = self.build
@@ -57,7 +58,10 @@ def _publish(cell: Publication, worker: Worker, outputs: Outputs) -> Entry:
     if isinstance(tested, Entry):  # the build passed before, and has only to be listed
         renamed = {"id": cell.title, "source": cell.source_name, "listed": now()}
         return publisher.publish(tested.model_copy(update=renamed))
-    entry = cell.entry(store, add_run(store, tested), wheels_in(build.smoke.environment, outputs))
+    entry = cell.entry(store, add_run(store, tested), wheels_of(build.wheel_steps, outputs))
+    if build.desktop:
+        desktop_wheels = wheels_of(build.desktop.wheel_steps, outputs)
+        entry = entry.model_copy(update={"desktop_wheels": desktop_wheels})
     if not entry.passed:
         return publisher.publish(entry)
     steps = [outputs[step.key] for step in build.wheel_steps]

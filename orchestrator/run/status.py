@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from orchestrator.base.templates import cmake_text
 from orchestrator.plan.graph import Build, SmokeStep
+from orchestrator.plan.model import BuildInfo
 from orchestrator.plan.planner import Planned
 from orchestrator.plan.settings import CompileSettings
+from orchestrator.plan.versions import without_hashes, without_post
 from orchestrator.store import format1
 from orchestrator.store.model import Catalogue, Entry, Record, RecordedBuild, RecordedStage
 from orchestrator.store.store import Store
@@ -38,7 +40,7 @@ class Statuses:
         build, entry = planned.build, self._current.get(planned.slot)
         if not (build and entry and entry.stands_for(build.key)):
             return None
-        if not all(map(self._holds, entry.wheels)):
+        if not all(map(self._holds, (*entry.wheels, *(entry.desktop_wheels or ())))):
             return None
         if self._device and "gpu" not in entry.runs and self._device(build.smoke) not in entry.runs:
             return None
@@ -73,7 +75,7 @@ class Statuses:
 def _changes(store: Store, record: Record, build: Build) -> list[str]:
     """Why the planned build is not the recorded one, leaving out what follows from other causes."""
     old, new = record.build, format1.recorded(build)
-    found = [*_source(old, new), *_stages(old, new)]
+    found = [*_source(old, new), *_stages(old, new), *_additions(old.info, new.info)]
     before, after = _hashes(old), _hashes(new)
     settings: set[str] = set()
     for path in sorted({path for path, _ in before.items() ^ after.items()}):
@@ -96,9 +98,23 @@ def _changes(store: Store, record: Record, build: Build) -> list[str]:
         settings.discard("metadata")
     if settings:
         found.append(_with("settings", settings))
-    if not found and old.stages["runtime"].text != new.stages["runtime"].text:
+    if not found and old.info.desktop != new.info.desktop:
+        found.append("the full wheel of its test")
+    if not found and _text(old, "runtime") != _text(new, "runtime"):
         found.append("the runtime stage")
     return list(dict.fromkeys(found))
+
+
+def _text(build: RecordedBuild, stage: str) -> str:
+    return build.stages[stage].text if stage in build.stages else ""
+
+
+def _additions(old: BuildInfo, new: BuildInfo) -> Iterator[str]:
+    if old.requires != new.requires:
+        yield "requires"
+    is_same_tvm = without_post(old.public_version) == without_post(new.public_version)
+    if is_same_tvm and without_hashes(old.version) != without_hashes(new.version):
+        yield "post"
 
 
 def _source(old: RecordedBuild, new: RecordedBuild) -> Iterator[str]:

@@ -20,6 +20,7 @@ from orchestrator.plan.graph import (
     TreeStep,
     WheelStep,
 )
+from orchestrator.plan.model import File
 from orchestrator.publish.records import add_wheels
 from orchestrator.run import cached, passes
 from orchestrator.run.scheduler import Outputs
@@ -40,8 +41,12 @@ def recall(node: Node, worker: Worker) -> Any:
 
 
 def wheels_in(environment: Environment, outputs: Outputs) -> tuple[Wheel, ...]:
+    return wheels_of(environment.wheel_steps, outputs)
+
+
+def wheels_of(steps: Sequence[WheelStep], outputs: Outputs) -> tuple[Wheel, ...]:
     found: list[Wheel] = []
-    for step in environment.wheel_steps:
+    for step in steps:
         found += outputs[step.key].wheels
     return tuple(dict.fromkeys(found))
 
@@ -97,8 +102,12 @@ def _make_wheels(step: WheelStep, worker: Worker, outputs: Outputs) -> StepOutpu
 def _test(step: SmokeStep, worker: Worker, outputs: Outputs) -> SmokeReport:
     image, device = outputs[step.environment.key], worker.device(step)
     log = worker.runner.log_of(step)
-    with worker.progress.task(f"smoke {step.title}"):
-        return execute.run_smoke(worker.engine, image, step.files, device, log)
+    files = list(step.files)
+    for wheel in wheels_of(step.for_board, outputs):
+        content = worker.store.fetch(worker.cache, wheel).read_bytes()
+        files.append(File.of(f"board/{wheel.name}", content))
+    with worker.progress.task(f"smoke {step.title}{' (emulated)' if step.emulated else ''}"):
+        return execute.run_smoke(worker.engine, image, files, device, log)
 
 
 @recall.register

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
-from orchestrator.base.errors import HostError
+from orchestrator.base.errors import Error, HostError, attempt
 from orchestrator.plan.graph import Lane, Node, SmokeStep
 from orchestrator.run import steps
 from orchestrator.run.scheduler import Outputs
@@ -19,9 +19,13 @@ class Threads:
 
     @contextmanager
     def opened(self, platforms: Iterable[str]) -> Iterator[None]:
-        """Check the engine, so that a lack of one is told once and not for each cell."""
-        for platform in platforms:
-            self._worker.engine.require(platform)
+        """Check the engine, so that a lack of one is told once and not for each cell.
+
+        If it runs only some of the platforms, the cells of the others fail one by one.
+        """
+        refusals = [attempt(self._worker.engine.require, platform) for platform in platforms]
+        if refusals and all(refusals):
+            raise cast(Error, refusals[0])
         yield
 
     def device(self, smoke: SmokeStep) -> str:

@@ -39,7 +39,8 @@ def notebooks(catalogue: Catalogue) -> list[Notebook]:
     possible = []
     for entry in catalogue.current().values():
         target = entry.info.target or COLAB
-        if target in targets() and entry.info.platform == targets()[target].platform:
+        fits = target in targets() and entry.info.platform == targets()[target].platform
+        if fits and not entry.info.runtime_only:
             possible.append(Notebook(entry, target))
     best = {notebook.key: notebook for notebook in sorted(possible, key=_merit)}
     newest = sorted(best.values(), key=lambda n: (n.entry.listed, n.key), reverse=True)

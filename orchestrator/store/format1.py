@@ -50,62 +50,77 @@ def recorded(build: Build) -> RecordedBuild:
     )
 
 
+def restore_steps(store: Store, cache: Cache, record: Record) -> tuple[WheelStep, ...]:
+    """The steps that made the record's wheels."""
+    return _Restored(store, cache, record).wheel_steps
+
+
 def restore_build(store: Store, cache: Cache, record: Record) -> Build:
-    """The record's graph, with every file checked against its hash.
-
-    A key names an image that later builds reuse, so each is worked out and none is believed.
-    """
+    """The whole graph of a record that has an image."""
     build, info = record.build, record.build.info
-    _check_shape(build)
-    inputs = {stored.sha256: stored for stored in record.inputs}
-
-    def filled(files: Iterable[File]) -> tuple[File, ...]:
-        restored = []
-        for file in files:
-            if file.sha256 not in inputs:
-                raise _damaged(build, f"lacks {file.path}")
-            content = store.fetch(cache, inputs[file.sha256]).read_bytes()
-            restored.append(file.model_copy(update={"content": content}))
-        return tuple(restored)
-
-    @memoised
-    def environment(name: str) -> Environment:
-        stage = build.stages[name]
-        kind = partial(Layer, packing=stage.packing) if stage.packing else Environment
-        return kind(
-            **{field: getattr(stage, field) for field in _STAGE_FIELDS},
-            platform=info.platform,
-            parents=tuple(map(environment, stage.after)),
-            files=filled(stage.files),
-            installs=wheel_steps if name == "runtime" else (),
-        )
-
-    def step(name: str, detail: str) -> dict[str, Any]:
-        return {
-            "name": name,
-            "title": f"{info.public_version} {detail}",
-            "environment": environment(build.steps[name].stage),
-            "files": filled(build.steps[name].files),
-            "source": build.source,
-            "code": build.source and build.source.tree.hash,
-        }
-
-    compile_ = TreeStep(**step("compile", info.backend), lane="compile")
-    wheel_steps: tuple[WheelStep, ...] = (
-        WheelStep(**step("package", info.backend), libraries=compile_),
-    )
-    if "bindings" in build.steps:
-        wheel_steps += (WheelStep(**step("bindings", f"py{info.python}"), lane="bindings"),)
+    if info.runtime_only:
+        raise Error("A runtime-only build has no image in which it could be tested again.")
+    restored = _Restored(store, cache, record)
     smoke = CellTest(
-        environment=environment("checks" if "checks" in build.stages else "runtime"),
-        files=filled(build.checks),
+        environment=restored.environment("checks" if "checks" in build.stages else "runtime"),
+        files=restored.files(build.checks),
         wants_gpu="cuda" in info.backends,
         target=info.target,
         registry=build.registry,
     )
     if not {"base", "runtime"} <= smoke.environment.lineage.keys():
         raise _damaged(build, "would test an image that is not its own")
-    return Build(info, compile_, wheel_steps, smoke)
+    return Build(info, restored.compile, restored.wheel_steps, smoke)
+
+
+class _Restored:
+    """The nodes of a record, with every file checked against its hash.
+
+    A key names an image that later builds reuse, so each is worked out and none is believed.
+    """
+
+    def __init__(self, store: Store, cache: Cache, record: Record) -> None:
+        self._build, info = record.build, record.build.info
+        _check_shape(self._build)
+        self._fetch = partial(store.fetch, cache)
+        self._inputs = {stored.sha256: stored for stored in record.inputs}
+        self.environment = memoised(self._environment)
+        self.compile = TreeStep(**self._step("compile", info.backend), lane="compile")
+        steps = [WheelStep(**self._step("package", info.backend), libraries=self.compile)]
+        if "bindings" in self._build.steps:
+            steps.append(WheelStep(**self._step("bindings", f"py{info.python}"), lane="bindings"))
+        self.wheel_steps = tuple(steps)
+
+    def files(self, files: Iterable[File]) -> tuple[File, ...]:
+        restored = []
+        for file in files:
+            if file.sha256 not in self._inputs:
+                raise _damaged(self._build, f"lacks {file.path}")
+            content = self._fetch(self._inputs[file.sha256]).read_bytes()
+            restored.append(file.model_copy(update={"content": content}))
+        return tuple(restored)
+
+    def _environment(self, name: str) -> Environment:
+        stage = self._build.stages[name]
+        kind = partial(Layer, packing=stage.packing) if stage.packing else Environment
+        return kind(
+            **{field: getattr(stage, field) for field in _STAGE_FIELDS},
+            platform=self._build.info.engine_platform,
+            parents=tuple(map(self.environment, stage.after)),
+            files=self.files(stage.files),
+            installs=self.wheel_steps if name == "runtime" else (),
+        )
+
+    def _step(self, name: str, detail: str) -> dict[str, Any]:
+        build = self._build
+        return {
+            "name": name,
+            "title": f"{build.info.public_version} {detail}",
+            "environment": self.environment(build.steps[name].stage),
+            "files": self.files(build.steps[name].files),
+            "source": build.source,
+            "code": build.source and build.source.tree.hash,
+        }
 
 
 def restore_tree(store: Store, trees: Trees, record: Record) -> Path:
@@ -164,8 +179,9 @@ def _text_of(store: Store, record: Record, step: str, path: str) -> str:
 
 
 def _check_shape(build: RecordedBuild) -> None:
-    if build.info.platform not in system().platforms:
-        raise _damaged(build, f"is for {build.info.platform}, which is no known platform")
+    for platform in build.info.platform, build.info.engine_platform:
+        if platform not in system().platforms:
+            raise _damaged(build, f"is for {platform}, which is no known platform")
     builders: set[str] = set()  # the stages that hold no wheel
     seen: set[str] = set()
     for name, stage in build.stages.items():
@@ -179,7 +195,8 @@ def _check_shape(build: RecordedBuild) -> None:
     for name, step in build.steps.items():
         if step.name != name or step.stage not in builders or build.stages[step.stage].packing:
             raise _damaged(build, f"has a {name} step that is out of place")
-    if missing := ({"runtime"} - seen) | ({"compile", "package"} - build.steps.keys()):
+    images = set() if build.info.runtime_only else {"runtime"}
+    if missing := (images - seen) | ({"compile", "package"} - build.steps.keys()):
         raise _damaged(build, f"lacks {', '.join(sorted(missing))}")
 
 

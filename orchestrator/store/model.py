@@ -166,7 +166,7 @@ class Run(Model):
 
     time: AwareDatetime
     device: Word
-    """The kind of device that was at hand: cpu or gpu."""
+    """The kind of device that was at hand: cpu, gpu, or emulated for QEMU."""
     error: str | None = None
     smoke: tuple[Check, ...] = ()
     log: Stored | None = None
@@ -198,6 +198,16 @@ class Entry(Model):
     dropped: tuple[Dropped, ...] = ()
     instead_of: Sha256 | None = None
     """The build, with speed-ups, whose smoke tests failed where this one's passed."""
+    desktop_wheels: tuple[Wheel, ...] | None = None
+    """Of a runtime-only build: the full wheels that it was tested with."""
+
+    @property
+    def desktop(self) -> "Entry | None":
+        """Those wheels as an entry, though the store may list them under no cell."""
+        if self.info.desktop is None:
+            return None
+        own = {"info": self.info.desktop, "wheels": self.desktop_wheels or ()}
+        return self.model_copy(update=own | {"desktop_wheels": None})
 
     def stands_for(self, build: str) -> bool:
         return build in (self.build, self.instead_of)
@@ -234,7 +244,7 @@ class Entry(Model):
         """Add up two results of one build. Their order makes no difference."""
         older, newer = sorted([self, other], key=lambda e: max(run.time for run in e.runs.values()))
         runs = sorted([*older.runs.values(), *newer.runs.values()], key=lambda run: run.time)
-        kept = ("wheels", "attachments", "image", "dropped", "instead_of")
+        kept = ("wheels", "attachments", "image", "dropped", "instead_of", "desktop_wheels")
         return newer.model_copy(
             update={
                 **{name: getattr(newer, name) or getattr(older, name) for name in kept},

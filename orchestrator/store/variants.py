@@ -10,9 +10,9 @@ from orchestrator.store.model import Entry
 
 
 def kind(slot: Slot) -> list[str]:
-    """A slot's platform and optimisation, where they are not the usual ones."""
-    usual = ("linux-64", "release")
-    return [word for word in (slot.platform, slot.optimize) if word not in usual]
+    """A slot's platform and optimisation, where they are not the usual ones or in its id."""
+    unsaid = [] if slot.id.endswith(f"-{slot.platform}") else [slot.platform]
+    return [word for word in (*unsaid, slot.optimize) if word not in ("linux-64", "release")]
 
 
 def titled(name: str, words: list[str]) -> str:

@@ -11,6 +11,7 @@ from orchestrator.lock import file as lockfile
 from orchestrator.lock.file import CondaPackage, Lock, LockedEnvironment, PipPackage, Requirements
 from orchestrator.lock.needs import base_key, conda_needs, pip_needs
 from orchestrator.lock.trees import Trees
+from orchestrator.matrix.cells import with_desktops
 from orchestrator.matrix.profile import Profile
 from orchestrator.matrix.read import read
 from orchestrator.plan.planner import Planner
@@ -23,7 +24,7 @@ from orchestrator.store.store import open_store
 def made_up_lock(matrix, cache):
     lock, trees = Lock(), Trees.of(matrix, Cache(cache))
     lock.sources.update({name: trees.lock(spec) for name, spec in matrix.sources.items()})
-    for cell in matrix.cells:
+    for cell in with_desktops(matrix.cells):
         source = lock.sources[cell.tvm]
         profile = Profile(cell, eras.named(source.era), source.features)
         for need in conda_needs(profile).values():

@@ -37,8 +37,10 @@ class FreshInstaller:
         self._worker = worker
         self._resolve = cache(partial(pypi.resolve, worker.cache))
 
-    def test(self, entry: Entry, before: FreshTest | None) -> FreshTest:
+    def test(self, entry: Entry, before: FreshTest | None) -> FreshTest | None:
         """Test a build afresh. No container starts if it has passed with these very packages."""
+        if entry.info.runtime_only:  # it has no image to install them into
+            return None
         ended = attempt(self._test, entry, before)
         if not isinstance(ended, Error):
             return ended

@@ -15,7 +15,7 @@ from orchestrator.base.files import Cache
 from orchestrator.base.model import sha256_of
 from orchestrator.execute import Surroundings
 from orchestrator.lock.trees import Trees
-from orchestrator.plan.graph import Build
+from orchestrator.plan.graph import WheelStep
 from orchestrator.run.again import record_of
 from orchestrator.run.scheduler import Outputs, walk
 from orchestrator.run.threads import Threads
@@ -28,6 +28,9 @@ from orchestrator.tasks.verify.difference import Difference, differences
 # A build's containers start with umask 022 in UTC. This zone needs no database, and is 14 h ahead.
 ELSEWHERE = Surroundings(umask=0o077, time_zone="LINT-14")
 MEMORY_PER_JOB = 2 << 30
+
+Steps = tuple[WheelStep, ...]
+"""Those that make the wheels of one build."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def verify(worker: Worker, entries: Sequence[Entry]) -> list[Verification]:
     """The rebuilt wheels and their logs stay in the cache folder only if a cell fails."""
     folder = Path(tempfile.mkdtemp(dir=worker.cache.folder("verify")))
     scratch, found = Cache(folder), {}
-    builds: dict[str, Build] = {}
+    builds: dict[str, Steps] = {}
     used_jobs: list[int] = []
     try:
         for entry in entries:
@@ -84,19 +87,19 @@ def verify(worker: Worker, entries: Sequence[Entry]) -> list[Verification]:
     return [found[entry.key] for entry in entries]
 
 
-def _restore(worker: Worker, entry: Entry, scratch: Cache, used_jobs: list[int]) -> Build:
+def _restore(worker: Worker, entry: Entry, scratch: Cache, used_jobs: list[int]) -> Steps:
     record = record_of(worker.store, entry)
-    build = format1.restore_build(worker.store, worker.cache, record)
-    worker.engine.require(build.info.platform)
+    build = format1.restore_steps(worker.store, worker.cache, record)
+    worker.engine.require(record.build.info.engine_platform)
     tree = format1.restore_tree(worker.store, worker.trees, record)
     shutil.copyfile(tree, scratch.folder("trees") / tree.name)
     used_jobs += format1.compile_jobs(worker.store, record)
     return build
 
 
-def _rebuild(worker: Worker, builds: Sequence[Build], scratch: Cache, jobs: int) -> Outputs:
+def _rebuild(worker: Worker, builds: Sequence[Steps], scratch: Cache, jobs: int) -> Outputs:
     """Run the steps with an empty cache and an empty store, so that nothing can be reused."""
-    steps = [step for build in builds for step in build.wheel_steps]
+    steps = [step for build in builds for step in build]
     environments = [each.environment for step in steps for each in step.chain]
     images = {each.key: tag for each, tag in walk(environments, Threads(worker))}
     elsewhere = replace(
@@ -112,11 +115,11 @@ def _rebuild(worker: Worker, builds: Sequence[Build], scratch: Cache, jobs: int)
 
 
 def _judge(
-    store: Store, entry: Entry, build: Build, outputs: Outputs, folder: Path, jobs: int
+    store: Store, entry: Entry, build: Steps, outputs: Outputs, folder: Path, jobs: int
 ) -> Verification:
     rebuilt: dict[str, Path] = {}
     try:
-        for step in build.wheel_steps:
+        for step in build:
             output = outputs[step.key]
             if isinstance(output, Error):
                 raise output

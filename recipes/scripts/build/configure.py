@@ -46,7 +46,7 @@ def configure(settings: Settings, defines: Mapping[str, str]) -> list[Target]:
         SOURCE,
         cwd=BUILD,
     )
-    return list(_targets())
+    return list(targets())
 
 
 def generated_files() -> list[Path]:
@@ -61,7 +61,7 @@ def built_by_default() -> set[Path]:
     return {BUILD / line for line in listed.splitlines()}
 
 
-def _targets() -> Iterator[Target]:
+def targets() -> Iterator[Target]:
     for path in sorted(API.glob("reply/target-*.json")):
         target = json.loads(path.read_bytes())
         if target["type"] in LINKED:

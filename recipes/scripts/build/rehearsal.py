@@ -23,14 +23,23 @@ LAYOUT = WORK / "layout"
 def lay_out(settings: Settings) -> list[Path]:
     """One folder for each of the tree's wheels."""
     shutil.rmtree(LAYOUT, ignore_errors=True)
-    folders = []
-    for number, project in enumerate(settings["projects"]):
-        folders.append(LAYOUT / str(number))
-        folders[-1].mkdir(parents=True)
-        projects.lay_out(project, [*settings["projects"], settings["bindings"]], folders[-1])
+    folders = [LAYOUT / str(number) for number in range(len(settings["projects"]))]
+    # The packaging asks for the libraries that are left out too, though they are never built.
+    files = [target.file for target in configure.targets()]
+    unbuilt = [file for file in files if any(map(file.match, settings["leave_out"]))]
+    with _stand_ins(unbuilt):
+        for project, folder in zip(settings["projects"], folders, strict=True):
+            folder.mkdir(parents=True)
+            projects.lay_out(project, [*settings["projects"], settings["bindings"]], folder)
     for name, destination in settings["add"].items():
         if (SOURCE / name).is_dir() and not (folders[0] / destination).exists():
             shutil.copytree(SOURCE / name, folders[0] / destination)
+    for pattern in settings["leave_out"]:
+        for path in sorted(LAYOUT.glob(f"*/{pattern}")):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
     return folders
 
 

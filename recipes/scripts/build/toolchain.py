@@ -1,6 +1,7 @@
 """Sets up the compiler and linker so that the libraries stand alone and share no symbols."""
 
 import os
+import shutil
 from pathlib import Path
 
 from step import SCRIPTS, WORK, Settings, output_of, run
@@ -11,6 +12,8 @@ MEMORY_PER_JOB = 2 * GIB
 
 def activate(settings: Settings) -> None:
     compiler = settings["compiler"]
+    if triple := settings["cross"]:
+        compiler = _cross_compiler(compiler, triple)
     stub = _exception_state_stub(compiler["cc"])
     link = [
         *compiler["link_flags"],
@@ -29,6 +32,17 @@ def activate(settings: Settings) -> None:
         CMAKE_CXX_COMPILER_LAUNCHER=str(SCRIPTS / "launcher.sh"),
         CMAKE_BUILD_PARALLEL_LEVEL=str(jobs()),
     )
+
+
+def _cross_compiler(compiler: Settings, triple: str) -> Settings:
+    """From the triple in the compiler's name, CMake finds `ar` and `strip` for that CPU."""
+    folder = WORK / "cross"
+    folder.mkdir(exist_ok=True)
+    programs = {name: str(folder / f"{triple}-{compiler[name]}") for name in ("cc", "cxx")}
+    for program in programs.values():
+        shutil.copy(SCRIPTS / "cross.sh", program)
+    os.environ.update(CMAKE_TOOLCHAIN_FILE=str(SCRIPTS / "cross.cmake"), CROSS_TRIPLE=triple)
+    return compiler | programs
 
 
 def static_libstdcxx() -> str:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+import sys
 import tempfile
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -12,10 +14,11 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
-from step import OUT, WORK, Settings, StepError, run, unzip
+from step import OUT, SCRIPTS, WORK, Settings, StepError, run, unzip
 from wheel.wheelfile import WheelFile
 
 FROM_PYPI = Path("/opt/pypi")
+LIBSTDCXX_TEXTS = Path("/opt/compiler/share/licenses/libstdc++")
 
 
 def finish(folder: Path, wheel: Settings, tag: str, static: Sequence[str] = ()) -> None:
@@ -34,6 +37,7 @@ def finish(folder: Path, wheel: Settings, tag: str, static: Sequence[str] = ()) 
 
     carried = {}
     if not pure:
+        _name_modules_for(_machine_of(wheel), folder)
         _set_search_paths(folder, [])  # so that auditwheel takes none of them for a stranger
         folder = _audit(folder, name, wheel)
         carried = _add_licences(folder, info, static)
@@ -61,6 +65,20 @@ def binaries(folder: Path) -> list[Path]:
     return found
 
 
+def _machine_of(wheel: Settings) -> str:
+    return str(wheel["platform"].split("_", 3)[-1])
+
+
+def _name_modules_for(machine: str, folder: Path) -> None:
+    """A cross-compiled module is named, like its headers, by the builder's Python.
+
+    The headers do for both CPUs, whose C types have the same sizes and byte order.
+    """
+    ours = f"-{os.uname().machine}-linux-gnu.so"
+    for path in sorted(folder.rglob(f"*{ours}")):
+        path.rename(path.with_name(path.name.replace(ours, f"-{machine}-linux-gnu.so")))
+
+
 def _audit(folder: Path, name: str, wheel: Settings) -> Path:
     """auditwheel refuses symbols too new for the tag, and copies in the libraries it forbids."""
     scratch = Path(tempfile.mkdtemp(dir=WORK))
@@ -69,7 +87,9 @@ def _audit(folder: Path, name: str, wheel: Settings) -> Path:
     run(
         "env",
         "LD_LIBRARY_PATH=/opt/sdk/lib:/opt/llvm/lib:/opt/compiler/lib",
-        "auditwheel",
+        sys.executable,
+        SCRIPTS / "audit.py",
+        _machine_of(wheel),
         "repair",
         "--plat",
         wheel["platform"],
@@ -146,7 +166,7 @@ def _add_licences(folder: Path, info: str, static: Sequence[str]) -> Settings:
         for prefix, package in (_owners()[file] for file in files if file in _owners()):
             name = package["name"]
             # GCC's packages have no texts of their own, and install the shared one themselves.
-            texts = prefix / "share/licenses" / ("libstdc++" if "libstdcxx" in name else name)
+            texts = LIBSTDCXX_TEXTS if "libstdcxx" in name else prefix / "share/licenses" / name
             if name not in carried and texts.is_dir():
                 shutil.copytree(texts, folder / info / "licenses" / name, dirs_exist_ok=True)
             carried[name] = {

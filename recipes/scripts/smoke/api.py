@@ -119,12 +119,30 @@ class RelayApi(Api):
         return tvm.build(schedule, [a, b, c], target=backend, name="add")
 
     def two_layers(self, x: Any, first: Any, second: Any) -> Any:
+        return self.run(self._network(x, first, second), x=x)
+
+    def compile_network(self, x: Any, first: Any, second: Any, triple: Optional[str]) -> Any:
+        import tvm
+        from tvm import relay
+
+        program = tvm.IRModule.from_expr(self._network(x, first, second))
+        return relay.build(program, f"llvm -mtriple={triple}" if triple else "llvm")
+
+    def run_network(self, module: Any, x: Any, device: Any) -> Any:
+        runtime = self._graphs().GraphModule(module["default"](device))
+        runtime.run(x=x)
+        return self.to_numpy(runtime.get_output(0))
+
+    def _network(self, x: Any, first: Any, second: Any) -> Any:
         from tvm import relay
 
         data = relay.var("x", shape=x.shape)
         hidden = relay.nn.relu(relay.nn.dense(data, relay.const(first.T.copy())))
-        output = relay.nn.dense(hidden, relay.const(second.T.copy()))
-        return self.run(relay.Function([data], output), x=x)
+        return relay.Function([data], relay.nn.dense(hidden, relay.const(second.T.copy())))
+
+    def _graphs(self) -> Any:
+        renamed = find_spec("tvm.contrib.graph_executor")
+        return import_module("tvm.contrib.graph_" + ("executor" if renamed else "runtime"))
 
     def run(self, program: Any, **inputs: Any) -> Any:
         """Compile a Relay function or module for the CPU, and return its first output."""
@@ -134,8 +152,7 @@ class RelayApi(Api):
         if hasattr(tvm, "IRModule") and not isinstance(program, tvm.IRModule):
             program = tvm.IRModule.from_expr(program)
         built, cpu = relay.build(program, "llvm", params={}), self.device("llvm")
-        renamed = find_spec("tvm.contrib.graph_executor")
-        graphs = import_module("tvm.contrib.graph_" + ("executor" if renamed else "runtime"))
+        graphs = self._graphs()
         if isinstance(built, tuple):  # before 0.7, with the constants apart
             runtime, inputs = graphs.create(built[0], built[1], cpu), {**built[2], **inputs}
         else:
@@ -170,13 +187,29 @@ class RelaxApi(Api):
         with target:  # with no GPU to ask, nvcc's caller reads the architecture from here
             return self.compile(function, target)
 
-    def target(self, options: Dict[str, Any], host: str) -> Any:
+    def target(self, options: Dict[str, Any], host: Any) -> Any:
         return first_of("tvm_tirx.target.Target", "tvm.target.Target")(options, host)
 
     def function_of(self, tensors: List[Any]) -> Any:
         return first_of("tvm.te.create_prim_func", "tvm.te.create_function")(tensors)
 
     def two_layers(self, x: Any, first: Any, second: Any) -> Any:
+        from tvm import relax
+
+        cpu = self.device("llvm")
+        machine = relax.VirtualMachine(self.compile(self._network(x, first, second), "llvm"), cpu)
+        return self.to_numpy(machine["main"](self.tensor(x, cpu)))
+
+    def compile_network(self, x: Any, first: Any, second: Any, triple: Optional[str]) -> Any:
+        target = {"kind": "llvm", "mtriple": triple} if triple else {"kind": "llvm"}
+        return self.compile(self._network(x, first, second), self.target(target, target))
+
+    def run_network(self, module: Any, x: Any, device: Any) -> Any:
+        """With no part of the compiler, which tvm.relax is."""
+        machine = first_of("tvm.runtime.relax_vm.VirtualMachine", "tvm.runtime.vm.VirtualMachine")
+        return self.to_numpy(machine(module, device)["main"](self.tensor(x, device)))
+
+    def _network(self, x: Any, first: Any, second: Any) -> Any:
         """relu(x @ first) @ second"""
         from tvm import relax
 
@@ -186,9 +219,7 @@ class RelaxApi(Api):
         with builder.function("main", [data]):
             hidden = relax.op.nn.relu(relax.op.matmul(data, relax.const(first)))
             builder.emit_func_output(relax.op.matmul(hidden, relax.const(second)))
-        cpu = self.device("llvm")
-        machine = relax.VirtualMachine(self.compile(builder.get(), "llvm"), cpu)
-        return self.to_numpy(machine["main"](self.tensor(x, cpu)))
+        return builder.get()
 
     def kernel(self, size: int, backend: str) -> Any:
         from tvm import te
