@@ -1,6 +1,8 @@
 """Work for TVM's own code and none for LLVM. Each function prepares a part, and returns it."""
 
+import sys
 from collections.abc import Callable
+from types import ModuleType
 
 import tvm
 from tvm import relax
@@ -51,6 +53,8 @@ def kernels() -> Part:
 
 def tuning() -> Part:
     """Drawing candidates, as a search does between measurements."""
+    # TuneContext imports these. This search uses none, and in the 0.25.dev0 fork the import fails.
+    sys.modules["tvm.s_tir.tensor_intrin"] = ModuleType("tensor_intrin")
     target = tvm.target.Target(GPU, host="c")
     module = _through(relax.transform.LegalizeOps(), network(1), target)
     context = meta_schedule.TuneContext(
