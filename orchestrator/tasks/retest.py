@@ -25,6 +25,7 @@ def waiting(store: Store, globs: Sequence[str], older_too: bool) -> list[Entry]:
         entry
         for entry in matching(catalogue.entries.values(), globs)
         if entry.passed and _not_run(entry) and (older_too or entry.key in keys)
+        if not entry.info.runtime_only  # which has no image to test again
     ]
 
 

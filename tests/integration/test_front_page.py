@@ -12,7 +12,7 @@ from support.matching import IMAGE, release
 from support.servers import serving
 
 from orchestrator.base.model import digest
-from orchestrator.site import front
+from orchestrator.site import derived, front
 from orchestrator.smoke.model import Check, Gap
 from orchestrator.store.model import Catalogue, now
 from orchestrator.store.store import open_store
@@ -188,6 +188,18 @@ def test_it_works_without_scripts(page, site):
         assert current(site, "book-llvm-py3.7").wheels[0].name in page.texts(".install")[0]
     finally:
         page.call("Emulation.setScriptExecutionDisabled", value=False)
+
+
+def test_a_boards_wheel_comes_with_the_desktops(tmp_path, browser):
+    store = open_store(str(tmp_path), "https://example.org/tvm")
+    full = entries.add_build(store)
+    options = {"platform": "linux-aarch64", "llvm": "none", "device": "emulated"}
+    board = entries.add_build(store, desktop=full.info, **options)
+    derived.publish(store, board.model_copy(update={"desktop_wheels": full.wheels}))
+    browser.open((tmp_path / front.PAGE).as_uri())
+    assert browser.texts(".install") == [store.install_line(board), store.install_line(full)]
+    (text,) = browser.texts("article")
+    assert "runtime only" in text and "On an emulator" in text and "LLVM" not in text
 
 
 @pytest.mark.parametrize("sources", [10, 10_000])
