@@ -19,7 +19,9 @@ from step import DIAGNOSTIC, SOURCE
 BACKEND_WORD = re.compile(r"cuda|cublas|cudnn|opencl|opengl|vulkan|spirv")
 DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|define|undef)\b[ \t]*(\w*)", re.MULTILINE)
 CMAKES_LEVEL = "-O3"
-MOST_BYTES = 300_000  # of source in a batch. With many cores, the longest batch is the whole wait
+# Of source in a batch. With many cores, the longest batch is the whole wait.
+MOST_BYTES = 250_000
+MOST_COLD_BYTES = 300_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Savings:
         return *self.flags, *(self.cold_flags if self.is_cold(command) else ())
 
     def is_cold(self, command: Command) -> bool:
-        return any(f"/{folder}/" in str(command.source) for folder in self.cold_folders)
+        in_folder = any(f"/{folder}/" in str(command.source) for folder in self.cold_folders)
+        return in_folder or command.output in self.unshipped
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,9 @@ def plan(
             else:
                 flags = savings.flags_for(command, bool(text))
                 groups[flags, _backend_of(command), savings.is_cold(command)].append(command)
-        for (flags, *_), group in groups.items():
-            planned += (Batch(tuple(part), text, flags) for part in _cut(group, size))
+        for (flags, _, is_cold), group in groups.items():
+            parts = _cut(group, size, MOST_COLD_BYTES if is_cold else MOST_BYTES)
+            planned += (Batch(tuple(part), text, flags) for part in parts)
     return planned
 
 
@@ -119,13 +123,13 @@ def _backend_of(command: Command) -> str:
     return word[0] if word else ""
 
 
-def _cut(files: Sequence[Command], size: int) -> Iterator[Sequence[Command]]:
+def _cut(files: Sequence[Command], size: int, most_bytes: int) -> Iterator[Sequence[Command]]:
     """Cut where the folder changes most, and among equals by a hash of the name.
 
     Neither depends on a file's position, so a new file leaves nearly all other batches alone.
     """
     weight = sum(command.source.stat().st_size for command in files)
-    if len(files) == 1 or (len(files) <= size and weight <= MOST_BYTES):
+    if len(files) == 1 or (len(files) <= size and weight <= most_bytes):
         yield files
         return
 
@@ -136,8 +140,8 @@ def _cut(files: Sequence[Command], size: int) -> Iterator[Sequence[Command]]:
 
     least = max(1, min(size, len(files)) // 3)
     at = min(range(least, len(files) - least + 1), key=rank)
-    yield from _cut(files[:at], size)
-    yield from _cut(files[at:], size)
+    yield from _cut(files[:at], size, most_bytes)
+    yield from _cut(files[at:], size, most_bytes)
 
 
 def _directives(source: Path) -> list[tuple[str, str]]:
