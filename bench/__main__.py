@@ -13,26 +13,26 @@ from bench.results import ROOT, Figure
 from orchestrator.base.errors import INTERRUPTED, Error, InputError, suggest
 from orchestrator.base.files import Cache
 from orchestrator.matrix.read import read
-from orchestrator.store.store import open_store
 
 
 def rows(options: argparse.Namespace) -> dict[str, Callable[[Bench], Figure]]:
     """The quick ones first, and each before those that start from what it built."""
     return {
+        "help": planning.help_and_version,
         "plan-1000": partial(planning.plan, cells=1000, runs=3),
         "plan-10000": partial(planning.plan, cells=10_000, runs=1),
         "idle": planning.nothing_to_do,
-        "downloads": builds.downloads,
-        "images": builds.image_stages,
         "cell": builds.one_cell,
-        "size": partial(builds.wheel_size, store=options.store and open_store(options.store)),
-        "matrix": builds.whole_matrix,
         "backend": partial(builds.one_more, axis="backend"),
         "python": partial(builds.one_more, axis="python"),
         "nightly": builds.nightly_step,
+        "matrix": builds.whole_matrix,
         "stock": builds.stock,
         "compare": partial(
-            compare.compare, tests=options.tests or compare.TESTS, pairs=max(1, options.pairs)
+            compare.compare,
+            tests=options.tests or compare.TESTS,
+            pairs=max(1, options.pairs),
+            passes=options.passes,
         ),
     }
 
@@ -47,10 +47,11 @@ def _options() -> argparse.Namespace:
     add("--lock", type=Path, default=ROOT / "matrix.lock", help="The lock to start from.")
     add("--work", type=Path, default=Cache().root / "bench", help="The folder to build in.")
     add("--results", type=Path, default=ROOT / "bench/results.json", help="The figures.")
-    add("--page", type=Path, default=ROOT / "docs/benchmark.md", help="The page of the tables.")
-    add("--store", help="For `size`: a store that has the cell already.")
+    add("--page", type=Path, default=ROOT / "docs/benchmark.md", help="The page of the table.")
+    add("--rough", action="store_true", help="Allow a busy machine, and keep its images.")
     add("--tests", action="append", help="For `compare`: a glob under tests/python; repeatable.")
     add("--pairs", type=int, default=compare.PAIRS, help="For `compare`: compiles of the model.")
+    add("--passes", type=Path, default=compare.PASSES, help="For `compare`: the work to count.")
     return parser.parse_args()
 
 
@@ -59,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
     for name in named:
         if name not in (*known, "table"):
             raise InputError(f"There is no row {name!r}.", suggest(name, [*known, "table"]))
-    bench = Bench(read(options.matrix), options.work.absolute(), options.lock)
+    bench = Bench(read(options.matrix), options.work.absolute(), options.lock, options.rough)
     # So that the meter can tell the benchmark's containers from those of other commands.
     os.environ["XDG_STATE_HOME"] = str(bench.work / "state")
     # An installed tvm-matrix does not compile its modules at each start.
@@ -69,11 +70,16 @@ def run(options: argparse.Namespace) -> int:
     wanted = [name for name in known if (name in named if named else name not in figures)]
     for name in wanted:
         print(f"== {name}", file=sys.stderr)
-        results.add(options.results, name, known[name](bench))
+        images = bench.images
+        try:
+            figure = known[name](bench)
+        finally:
+            images.note()
+        results.add(options.results, name, figure.model_copy(update={"rough": bench.rough}))
         figures = results.read(options.results).figures
         table.write(options.page, figures)
     table.write(options.page, figures)
-    print(table.tables(figures))
+    print(table.table(figures))
     if "compare" in wanted and not compare.holds(figures["compare"]):
         print(f"The batched build falls short of the stock one.\n{figures['compare'].note}")
         return 1

@@ -1,23 +1,19 @@
-"""The rows that compile. Each starts from a state that it sets up anew, so any can be cut short."""
+"""The rows that compile. Each sets up anew what it starts from, so any can be cut short."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
+from bench import scaling
 from bench.meter import Meter
-from bench.places import Bench, Place
+from bench.places import Bench, Place, Said
 from bench.results import Figure
-from orchestrator.base.errors import Error, InputError
-from orchestrator.execute import REPOSITORY, images, tag_of
-from orchestrator.execute.client import translated
-from orchestrator.execute.downloads import fetch_all
+from orchestrator.base.errors import Error
 from orchestrator.lock.trees import Trees
 from orchestrator.plan.graph import Environment
-from orchestrator.plan.model import Slot
 from orchestrator.run.scheduler import obtain
-from orchestrator.store import tags
-from orchestrator.store.format1 import recorded
-from orchestrator.store.store import Store
 
 # As upstream documents it: CMake's own Release flags, file by file, and no object cache.
 STOCK = {
@@ -28,106 +24,79 @@ STOCK = {
         "CMAKE_CXX_COMPILER_LAUNCHER": "",
     },
 }
-
-
-def downloads(bench: Bench) -> Figure:
-    place = bench.place("setup", ids := [cell.id for cell in bench.cells])
-    stages = _stages(place, ids)
-    hashes = {p.sha256 for stage in stages for p in (*stage.conda, *stage.unpacked.values())}
-    hashes |= {wheel.sha256 for stage in stages for wheel in stage.pip}
-    lacking = sum(not (place.cache.folder("downloads") / each).exists() for each in hashes)
-    with Meter().running() as meter:
-        for stage in stages:
-            fetch_all(place.cache, stage)
-    return Figure(usage=meter.usage, note=f"{lacking} of {len(hashes)} packages were not cached")
-
-
-def image_stages(bench: Bench) -> Figure:
-    place = bench.place("setup", ids := [cell.id for cell in bench.cells])
-    stages = _stages(place, ids)
-    lacking = sum(not images.image_id(bench.engine, tag_of(stage)) for stage in stages)
-    with Meter().running() as meter:
-        _prepare(bench, place, ids)
-    return Figure(usage=meter.usage, note=f"{lacking} of {len(stages)} were not in the engine")
+MANY_CORES = (16, 64)
 
 
 def stock(bench: Bench) -> Figure:
-    """Only configuring, compiling and linking: the baseline is spared packaging and tests."""
+    """Only configuring, compiling and linking. It is spared the tools, packaging and tests."""
     place = bench.place("stock", ids := [bench.first.id], fresh=True, overrides=[STOCK])
     ((_, build),) = place.builds(ids).values()
     assert build.source
-    _prepare(bench, place, ids)
+    obtain(build.compile.environment, place.pool(bench.engine))
     Trees(place.cache, place.folder).supply(build.source)
+    bench.require_idle()
     with Meter().running(bench.engine) as meter:
         obtain(build.compile, place.pool(bench.engine))
     if any(place.cache.folder("objects").glob("*/*")):
         raise Error("The stock build went through the object cache, so it is no fair baseline.")
-    return Figure(usage=meter.usage, values={"cores": bench.engine.info["NCPU"]}, note=ids[0])
+    return Figure(usage=meter.usage, values={"cores": bench.engine.info["NCPU"]})
 
 
 def one_cell(bench: Bench) -> Figure:
-    place = bench.place("cell", ids := [bench.first.id], fresh=True)
-    _forget_runtime_images(bench, place, ids)
-    return _measure(bench, place, ids)
+    place = bench.new_machine("cell", ids := [bench.first.id])
+    figure, said = _measure(bench, place, ids)
+    (entry,) = place.store.catalogue().current().values()
+    assert entry.image
+    values = {
+        "first_file": _when(said, r"compile .*: [1-9]\d*/\d+ files"),
+        "wheel_mb": entry.wheels[0].size / 1e6,
+        "image_mb": bench.engine.api.inspect_image(entry.image.reference)["Size"] / 1e6,
+    }
+    # Only the compile's and the package's own phases are played again. The rest stays as it was.
+    assert figure.usage
+    played = _when(said, "package .*: done") - _when(said, "compile .*: started")
+    logs = [_log(place, step).read_text(encoding="utf-8") for step in ("compile", "package")]
+    for cores in MANY_CORES:
+        estimate = scaling.estimate(logs, cores)
+        values[f"on_{cores}_cores"] = figure.usage.wall_seconds - played + estimate.seconds
+    values["critical_path"] = estimate.least_seconds
+    return figure.model_copy(update={"values": {k: round(v, 1) for k, v in values.items()}})
 
 
 def whole_matrix(bench: Bench) -> Figure:
-    """What is left after `cell`. The table adds the two, which spares a second cold build."""
-    built, ids = _built(bench, "cell", bench.first.id), [cell.id for cell in bench.cells]
-    place = bench.place("matrix", ids, fresh=True)
-    _copy(built, place, "cache", "artifacts")
-    _forget_runtime_images(bench, place, ids[1:])
-    figure = _measure(bench, place, ids[1:])
+    place = bench.new_machine("matrix", ids := [cell.id for cell in bench.cells])
     backends = len({cell.backend for cell in bench.cells})
-    note = f"the {len(ids) - 1} cells after `cell`"
-    return figure.model_copy(update={"note": note, "values": {"stocks": backends}})
+    return _measure(bench, place, ids)[0].model_copy(update={"values": {"stocks": backends}})
 
 
 def one_more(bench: Bench, axis: str) -> Figure:
     """The slowest of the other backends or Pythons, each added to the one cell alone."""
-    built, figures = _built(bench, "cell", bench.first.id), []
+    built, figures = _built(bench), []
+    ((_, first),) = built.builds([bench.first.id]).values()
     for id_ in bench.differing_in(axis):
-        place = bench.place("more", [id_], fresh=True)
+        place = bench.new_machine("more", [id_])
         _copy(built, place, "cache", "artifacts")
-        figures.append(_measure(bench, place, [id_]))
+        for node in first.smoke.graph:
+            if isinstance(node, Environment) and not node.wheel_steps:
+                obtain(node, place.pool(bench.engine))
+        figures.append(_measure(bench, place, [id_])[0])
     return max(figures, key=lambda figure: figure.usage.wall_seconds if figure.usage else 0)
 
 
 def nightly_step(bench: Bench) -> Figure:
-    before = _night_before(bench)
-    place = bench.place("nightly", ids := [bench.first.id], fresh=True)
-    _copy(before, place, "cache")
-    return _measure(bench, place, ids)
+    """The new machine has only the store, as the night before left it."""
+    before = bench.place("before", ids := bench.differing_in("tvm")[:1], fresh=True, cache="store")
+    # It borrows objects to save time, and gives the store only those that it uses.
+    _copy(_built(bench), before, "cache/objects")
+    before.run("build", ids)
+    place = bench.new_machine("nightly", ids := [bench.first.id], cache="store")
+    _copy(before, place, "artifacts")
+    return _measure(bench, place, ids)[0]
 
 
-def wheel_size(bench: Bench, store: Store | None = None) -> Figure:
-    store = store or _built(bench, "cell", bench.first.id).store
-    cell = bench.first
-    entry = store.catalogue().current().get(Slot(cell.id, cell.platform, cell.optimize))
-    if entry is None:
-        raise InputError(f"The store has no passing {bench.first.id}.", "Leave out --store.")
-    wheel = entry.wheels[0]
-    return Figure(values={"mb": round(wheel.size / 1e6, 2)}, note=f"version {wheel.version}")
-
-
-def _built(bench: Bench, name: str, id_: str) -> Place:
-    place = bench.place(name, [id_])
-    place.run("build", [id_])
-    return place
-
-
-def _night_before(bench: Bench) -> Place:
-    """As a cold build leaves it, in less time: it borrows objects, and keeps those that it used."""
-    built = _built(bench, "cell", bench.first.id)
-    place = bench.place("before", ids := bench.differing_in("tvm")[:1], fresh=True)
-    _copy(built, place, "cache/objects")
-    borrowed = list(place.cache.folder("objects").glob("*/*"))
-    for path in borrowed:
-        os.utime(path, (0, 0))
+def _built(bench: Bench) -> Place:
+    place = bench.place("cell", ids := [bench.first.id])
     place.run("build", ids)
-    for path in borrowed:
-        if not path.stat().st_mtime:
-            path.unlink()
     return place
 
 
@@ -137,34 +106,15 @@ def _copy(source: Place, destination: Place, *names: str) -> None:
         shutil.copytree(source.folder / name, destination.folder / name, symlinks=True)
 
 
-def _measure(bench: Bench, place: Place, ids: Sequence[str]) -> Figure:
-    _prepare(bench, place, ids)
-    return Figure(usage=place.measure("build", ids, "built", bench.engine), note=ids[0])
+def _measure(bench: Bench, place: Place, ids: Sequence[str]) -> tuple[Figure, Said]:
+    bench.require_idle()
+    usage, said = place.measure("build", ids, "built", bench.engine)
+    return Figure(usage=usage), said
 
 
-def _forget_runtime_images(bench: Bench, place: Place, ids: Sequence[str]) -> None:
-    """An earlier run made the same wheels, and must not have done part of this one's work."""
-    api = bench.engine.api
-    for _, build in place.builds(ids).values():
-        with translated():
-            for image in api.images(tags.fixed(recorded(build)), quiet=True):
-                # `compare` makes images on top of this one, and the engine keeps a parent.
-                for other in api.images(f"{REPOSITORY}:checks-*", quiet=True):
-                    if image in (layer["Id"] for layer in api.history(other)):
-                        api.remove_image(other, force=True)
-                if api.images(tags.fixed(recorded(build))):
-                    api.remove_image(image, force=True)
+def _when(said: Said, pattern: str) -> float:
+    return next(seconds for seconds, line in said if re.match(pattern, line))
 
 
-def _prepare(bench: Bench, place: Place, ids: Sequence[str]) -> None:
-    """Downloads and images are reported apart, on both sides."""
-    for stage in _stages(place, ids):
-        obtain(stage, place.pool(bench.engine))
-
-
-def _stages(place: Place, ids: Sequence[str]) -> list[Environment]:
-    """All that hold no wheel of ours."""
-    found: dict[str, Environment] = {}
-    for _, build in place.builds(ids).values():
-        found |= {each.key: each for each in build.environments.values() if not each.wheel_steps}
-    return list(found.values())
+def _log(place: Place, step: str) -> Path:
+    return max(place.cache.folder("logs").glob(f"*/{step}.log"), key=os.path.getmtime)

@@ -17,6 +17,8 @@ from orchestrator.execute import owners
 from orchestrator.execute.client import OWNER_LABEL, Engine, translated
 
 INTERVAL = 0.25  # seconds; a container's last moments before it ends go uncounted
+IDLE_CORES = 0.1
+IDLE_TRIES = 30
 TICKS = os.sysconf("SC_CLK_TCK")
 
 
@@ -81,6 +83,16 @@ class Meter:
             labels = (each["Labels"].get(OWNER_LABEL, "") for each in listed)
             self._ours[container] = any(label.startswith(prefix) for label in labels)
         return self._ours[container]
+
+
+def require_idle() -> None:
+    """Wait a little for the engine to finish its own work, and fail if the machine stays busy."""
+    for _ in range(IDLE_TRIES):
+        before = _machine_cpu()
+        time.sleep(1)
+        if _machine_cpu() - before < IDLE_CORES:
+            return
+    raise HostError("This machine is busy.", "Stop its other work, or pass --rough.")
 
 
 def _own_cpu() -> float:

@@ -1,16 +1,20 @@
 """The folders in which the benchmark works, each with a matrix, a cache and a store of its own."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
-from bench.meter import Meter
+from bench.images import MadeImages
+from bench.meter import Meter, require_idle
 from bench.results import ROOT, Usage
 from orchestrator.base.errors import Error, InputError
 from orchestrator.base.files import Cache
@@ -27,11 +31,14 @@ from orchestrator.run.threads import Threads
 from orchestrator.run.worker import Worker
 from orchestrator.store.store import Store, open_store
 
+Said = list[tuple[float, str]]
+"""The lines of a command's progress, each with the seconds since its start."""
+
 
 def share_downloads(cache: Cache) -> None:
     """What comes from the network is shared with the user's own cache; nothing that is built is."""
     for name in "downloads", "repodata", "uv", "locks":
-        if not (link := cache.folder() / name).is_symlink():
+        if not os.path.lexists(link := cache.folder() / name):
             link.symlink_to(Cache().folder(name))
 
 
@@ -65,33 +72,40 @@ class Place:
         planned = (planner.plan(cell) for cell in matrix.select(ids))
         return {each.cell.id: (each.cell, each.build) for each in planned if each.build}
 
-    def run(self, command: str, ids: Sequence[str] = (), meter: Meter | None = None) -> None:
+    def run(self, command: str, ids: Sequence[str] = (), meter: Meter | None = None) -> Said:
+        only = (word for id_ in ids for word in ("--only", id_))
+        return self.run_words([command, "--json", "-f", str(self.matrix), *only], meter)
+
+    def run_words(self, words: Sequence[str], meter: Meter | None = None) -> Said:
         """Run tvm-matrix as a user does."""
         peak, output = self.folder / "peak", self.folder / "output.json"
-        with output.open("wb") as file:
-            status = subprocess.run(
-                [
-                    *(sys.executable, "-S", "-I", ROOT / "bench/launch.py", peak),
-                    *("/usr/bin/env", f"TVM_MATRIX_CACHE={self.cache.root}"),
-                    *(sys.executable, "-m", "orchestrator", command, "--json", "-f", self.matrix),
-                    *(word for id_ in ids for word in ("--only", id_)),
-                ],
-                cwd=ROOT,
-                stdout=file,
-            ).returncode
-        if status:
-            raise Error(f"`tvm-matrix {command}` ended with status {status}.", f"See {output}.")
+        command = [sys.executable, "-S", "-I", str(ROOT / "bench/launch.py"), str(peak)]
+        command += ["/usr/bin/env", f"TVM_MATRIX_CACHE={self.cache.root}"]
+        command += [sys.executable, "-m", "orchestrator", *words]
+        started, said = time.monotonic(), []
+        with (
+            output.open("wb") as file,
+            subprocess.Popen(command, cwd=ROOT, stdout=file, stderr=PIPE, text=True) as process,
+        ):
+            for line in process.stderr or ():
+                said.append((time.monotonic() - started, line))
+                sys.stderr.write(line)
+        if status := process.returncode:
+            raise Error(f"`tvm-matrix {words[0]}` ended with status {status}.", f"See {output}.")
         if meter:
             meter.peak_kib = max(meter.peak_kib, int(peak.read_text()))
+        return said
 
-    def measure(self, command: str, ids: Sequence[str], state: str, engine: Engine | None) -> Usage:
+    def measure(
+        self, command: str, ids: Sequence[str], state: str, engine: Engine | None
+    ) -> tuple[Usage, Said]:
         """A figure counts only if every cell ends in `state`: it is then of the work it claims."""
         with Meter().running(engine) as meter:
-            self.run(command, ids, meter)
+            said = self.run(command, ids, meter)
         cells = json.loads((self.folder / "output.json").read_bytes())["cells"]
         if (found := {cell["state"] for cell in cells}) != {state}:
             raise Error(f"The cells in {self.folder} are {', '.join(sorted(found))}, not {state}.")
-        return meter.usage
+        return meter.usage, said
 
 
 @dataclass(frozen=True)
@@ -100,7 +114,25 @@ class Bench:
     work: Path
     lock: Path
     """The lock to start from, if there is such a file."""
+    rough: bool = False
+    """Whether to go on with a busy machine, and the images and downloads that it has."""
     engine: Engine = field(default_factory=Engine)
+
+    @cached_property
+    def images(self) -> MadeImages:
+        return MadeImages(self.engine, self.work / "images.txt")
+
+    def require_idle(self) -> None:
+        if not self.rough:
+            require_idle()
+
+    def new_machine(self, name: str, ids: Sequence[str], **keys: Any) -> Place:
+        """A place with the matrix and its lock, and no cache, store or image."""
+        place = self.place(name, ids, fresh=True, **keys)
+        if not self.rough:
+            shutil.rmtree(place.cache.root)
+            self.images.clear()
+        return place
 
     @property
     def first(self) -> Cell:

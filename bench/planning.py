@@ -1,7 +1,8 @@
-"""The rows that compile nothing: `plan` for many cells, and `build` with nothing to do."""
+"""The rows that compile nothing: `--help`, `plan` of many cells, `build` with nothing to do."""
 
 import math
 
+from bench.meter import Meter
 from bench.places import Bench, Place
 from bench.results import Figure, Usage
 from orchestrator.base.model import digest, dump
@@ -25,17 +26,32 @@ def plan(bench: Bench, cells: int, runs: int) -> Figure:
     place = bench.place("plan", ids, fresh=True, tvm=specs)
     lockfile.write(place.lock, lock.model_copy(update={"sources": sources}))
     _list_as_built(place, [])
-    usage = _least([place.measure("plan", [], "done", None) for _ in range(runs)])
+    bench.require_idle()
+    usage = _least([place.measure("plan", [], "done", None)[0] for _ in range(runs)])
     total = count * len(ids)
-    return Figure(usage=usage, values={"cells": total}, note=f"{total:,} cells of {count} commits")
+    return Figure(usage=usage, values={"cells": total})
 
 
 def nothing_to_do(bench: Bench) -> Figure:
     place = bench.place("idle", ids := [cell.id for cell in bench.cells], fresh=True)
     _list_as_built(place, ids)
     place.run("build", ids)  # writes the store's pages
-    usage = _least([place.measure("build", ids, "cached", None) for _ in range(3)])
-    return Figure(usage=usage, note=f"{len(ids)} cells")
+    bench.require_idle()
+    return Figure(usage=_least([place.measure("build", ids, "cached", None)[0] for _ in range(3)]))
+
+
+def help_and_version(bench: Bench) -> Figure:
+    """The slower of the two."""
+    place = bench.place("idle", [])
+    bench.require_idle()
+
+    def once(option: str) -> Usage:
+        with Meter().running() as meter:
+            place.run_words([option], meter)
+        return meter.usage
+
+    usages = (_least([once(option) for _ in range(3)]) for option in ("--help", "--version"))
+    return Figure(usage=max(usages, key=lambda usage: usage.wall_seconds))
 
 
 def _least(usages: list[Usage]) -> Usage:

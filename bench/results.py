@@ -40,6 +40,8 @@ class Figure(Model):
     usage: Usage | None = None
     values: dict[str, float] = {}
     note: str = ""
+    rough: bool = False
+    """Whether the machine may have been busy, or have had images and downloads."""
     machine: str = Field(default_factory=_machine)
     day: date = Field(default_factory=date.today)
     revision: str = Field(default_factory=_revision)

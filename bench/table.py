@@ -1,140 +1,139 @@
-"""Writes the figures as the tables of docs/benchmark.md."""
+"""Writes the figures as the table of docs/benchmark.md."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from bench.compare import SLOWER_AT_MOST
-from bench.results import Figure, Usage
+from bench.compare import MORE_INSTRUCTIONS_AT_MOST, SLOWER_AT_MOST
+from bench.results import Figure
 from orchestrator.base import files
 from orchestrator.base.errors import InputError
 
 START, END = "<!-- written by `python -m bench table` -->", "<!-- end of the written part -->"
-NOT_MEASURED = "not measured"
 
 Figures = Mapping[str, Figure]
-Judged = tuple[str, bool] | None
-"""What was measured, and whether that meets the target."""
 
 
-def _usages(figures: Figures, *rows: str) -> list[Usage]:
-    """Of all these rows, if they are from one machine; or else none."""
-    found = [figures[row] for row in rows if row in figures]
-    usages = [figure.usage for figure in found if figure.usage]
-    return usages if len(usages) == len(rows) and len({f.machine for f in found}) == 1 else []
+@dataclass(frozen=True)
+class Line:
+    work: str
+    target: str
+    row: str
+    judge: Callable[[Figure], tuple[str, bool | None]]
+    """Gives what was measured, and whether that meets the target, if that can be told."""
+    is_whole_command: bool = True
 
 
-def _of_stock(figures: Figures, *rows: str) -> float | None:
-    """The rows' wall time, as a share of the least that their stock builds could take.
+def _lines(figures: Figures) -> Iterator[Line]:
+    def against_stock(
+        work: str, target: str, row: str, judge: Callable[[float], tuple[str, bool]]
+    ) -> Line:
+        def of(figure: Figure) -> tuple[str, bool | None]:
+            share = _share_of(figures.get("stock"), figure)
+            return judge(share) if share else ("no stock build of that machine and day", None)
 
-    So other work on the machine can only ever count against tvm-matrix.
-    """
-    if not (usages := _usages(figures, "stock", *rows)):
+        return Line(work, target, row, of)
+
+    def faster(work: str, row: str, times: int, than: str) -> Line:
+        target = f"{times} times as fast as {than}"
+        return against_stock(work, target, row, lambda it: (f"{1 / it:.1f} times", it <= 1 / times))
+
+    def share(work: str, row: str, most: float) -> Line:
+        target = f"{most:.0%} of a stock build"
+        return against_stock(work, target, row, lambda it: (f"{it:.1%}", it <= most))
+
+    yield Line("A stock build at `-O3`", "", "stock", lambda _: ("", None))
+    yield faster("One cell, cold", "cell", 4, "a stock build")
+    yield faster("4 backends by 4 Pythons, cold", "matrix", 12, "four")
+    yield share("A small nightly step on a new machine", "nightly", 0.08)
+    yield share("One more backend", "backend", 0.04)
+    yield share("One more Python", "python", 0.02)
+    yield _of_cell("From `build` to the first compiled file, cold", "first_file", "s", 90)
+    yield _of_cell("One cell on 16 cores, computed", "on_16_cores", "s")
+    yield _of_cell("One cell on 64 cores, computed", "on_64_cores", "s", 240)
+    yield _of_cell("The critical path of its compile and packaging", "critical_path", "s")
+    yield _quick("16 cells, nothing to do", "idle", 0.5)
+    yield _quick("`--version`, `--help`", "help", 0.25)
+    yield _quick("`plan`, 1,000 cells", "plan-1000", 2)
+    yield _quick("`plan`, 10,000 cells", "plan-10000", 20)
+    yield _of_cell("The llvm wheel", "wheel_mb", "MB", 65)
+    yield _of_cell("Its image", "image_mb", "MB", 1290)
+    for work, what in ("Global functions", "functions"), ("Outcomes of TVM's tests", "tests"):
+        yield Line(work, "as in a stock build", "compare", partial(_same, what), False)
+    yield Line("Compiling a model", "at most 5% slower than stock", "compare", _model, False)
+    yield Line("TVM's own passes", "at most 3% more instructions", "compare", _passes, False)
+
+
+def _share_of(stock: Figure | None, own: Figure) -> float | None:
+    """Its wall time, as a share of the least that its stock builds could take."""
+    if not (stock and stock.usage and own.usage):
         return None
-    stock, *own = usages
-    least = min(stock.wall_seconds, stock.cpu_seconds / figures["stock"].values["cores"])
-    stocks = figures[rows[-1]].values.get("stocks", 1)
-    return sum(usage.wall_seconds for usage in own) / (least * stocks)
-
-
-def _faster(figures: Figures, times: float, *rows: str) -> Judged:
-    share = _of_stock(figures, *rows)
-    return (f"{1 / share:.1f} times", 1 / share >= times) if share else None
-
-
-def _share(figures: Figures, percent: float, row: str) -> Judged:
-    share = _of_stock(figures, row)
-    return (f"{share:.1%}", 100 * share <= percent) if share else None
-
-
-def _quick(figures: Figures, row: str, megabytes: float = float("inf")) -> Judged:
-    if row not in figures or not (usage := figures[row].usage):
+    if stock.machine != own.machine or stock.day != own.day:
         return None
-    return (
-        f"{usage.wall_seconds:.2f} s, {usage.peak_mb:.0f} MB",
-        usage.wall_seconds < 2 and usage.peak_mb < megabytes,
-    )
+    least = min(stock.usage.wall_seconds, stock.usage.cpu_seconds / stock.values["cores"])
+    return own.usage.wall_seconds / (least * own.values.get("stocks", 1))
 
 
-def _linear(figures: Figures) -> Judged:
-    if not (usages := _usages(figures, "plan-10000", "plan-1000")):
-        return None
-    times = usages[0].wall_seconds / usages[1].wall_seconds
-    cells = figures["plan-10000"].values["cells"] / figures["plan-1000"].values["cells"]
-    return f"{times:.1f} times as long", times <= cells
+def _of_cell(work: str, value: str, unit: str, most: int | None = None) -> Line:
+    def judge(figure: Figure) -> tuple[str, bool | None]:
+        found = figure.values[value]
+        return f"{found:,.0f} {unit}", None if most is None else found <= most
+
+    return Line(work, f"{most:,} {unit}" if most else "", "cell", judge, False)
 
 
-def _memory(figures: Figures) -> Judged:
-    usages = (figures[row].usage for row in ("cell", "matrix") if row in figures)
-    peak = max((usage.peak_mb for usage in usages if usage), default=None)
-    return None if peak is None else (f"{peak / 1000:.2f} GB", peak < 3000)
+def _quick(work: str, row: str, most: float) -> Line:
+    def judge(figure: Figure) -> tuple[str, bool]:
+        assert figure.usage
+        return f"{figure.usage.wall_seconds:.2f} s", figure.usage.wall_seconds <= most
+
+    return Line(work, f"{most} s", row, judge)
 
 
-def _valued(figures: Figures, row: str, judge: Callable[[dict[str, float]], Judged]) -> Judged:
-    return judge(figures[row].values) if row in figures else None
-
-
-def _same(values: dict[str, float], what: str) -> Judged:
+def _same(what: str, figure: Figure) -> tuple[str, bool]:
+    values = figure.values
     differing = values[f"{what}_differing"]
     passed = f"; {values['tests_passed']:,.0f} pass" if what == "tests" else ""
     return f"{differing:,.0f} of {values[what]:,.0f} differ{passed}", not differing
 
 
-def _model(values: dict[str, float]) -> Judged:
+def _model(figure: Figure) -> tuple[str, bool]:
+    values = figure.values
     ratio = values["batched_seconds"] / values["stock_seconds"]
     pairs = f"{values['least_ratio'] - 1:+.1%} to {values['greatest_ratio'] - 1:+.1%}"
     return f"{ratio - 1:+.1%} of CPU time; single pairs {pairs}", ratio <= SLOWER_AT_MOST
 
 
-def _targets(f: Figures) -> Iterator[tuple[str, str, Judged]]:
-    yield "One cell, cold", "3 times as fast as a stock build", _faster(f, 3, "cell")
-    yield (
-        "4 backends by 4 Pythons, cold",
-        "9 times as fast as four",
-        _faster(f, 9, "cell", "matrix"),
-    )
-    yield "One more backend", "4% of a stock build", _share(f, 4, "backend")
-    yield "One more Python", "2% of a stock build", _share(f, 2, "python")
-    yield "A small nightly step, from the cache", "8% of a stock build", _share(f, 8, "nightly")
-    yield "Nothing to do, 16 cells", "under 2 s", _quick(f, "idle")
-    yield "`plan`, 1,000 cells", "under 2 s and 200 MB", _quick(f, "plan-1000", 200)
-    yield "`plan`, 10,000 cells", "at most 10 times as long", _linear(f)
-    yield "Peak memory of a compile job", "under 3 GB", _memory(f)
-    size = _valued(f, "size", lambda values: (f"{values['mb']:.1f} MB", values["mb"] < 65))
-    yield "The llvm wheel", "under 65 MB", size
-    for title, what in ("Global functions", "functions"), ("Outcomes of TVM's tests", "tests"):
-        yield (
-            title,
-            "as in a stock build",
-            _same(f["compare"].values, what) if "compare" in f else None,
-        )
-    yield "Compiling a model", "at most 5% slower than stock", _valued(f, "compare", _model)
+def _passes(figure: Figure) -> tuple[str, bool]:
+    least, most = (figure.values[f"{end}_instructions_ratio"] for end in ("least", "greatest"))
+    return f"{least - 1:+.1%} to {most - 1:+.1%}", most <= MORE_INSTRUCTIONS_AT_MOST
 
 
-def tables(figures: Figures) -> str:
-    lines = ["| Work | Target | Measured | Met |", "|---|---|---|---|"]
-    for work, target, judged in _targets(figures):
-        measured, met = (judged[0], "yes" if judged[1] else "no") if judged else (NOT_MEASURED, "")
-        lines.append(f"| {work} | {target} | {measured} | {met} |")
-    lines += [
-        "",
-        "| Row | Wall s | CPU s | Other CPU s | Peak MB | Note | Machine | Date, revision |",
-        "|---|---|---|---|---|---|---|---|",
-    ]
-    for row, figure in figures.items():
-        numbers = [f"{value:g}" for _, value in figure.usage] if figure.usage else [""] * 4
-        note, when = figure.note.partition("\n")[0], f"{figure.day}, {figure.revision}"
-        lines.append("| " + " | ".join([f"`{row}`", *numbers, note, figure.machine, when]) + " |")
-    return "\n".join(lines) + "\n"
+def _cells(line: Line, figure: Figure | None) -> list[str]:
+    if figure is None:
+        return ["not measured", "", "", "", "", ""]
+    measured, met = line.judge(figure)
+    verdict = "rough" if figure.rough else {True: "yes", False: "no", None: ""}[met]
+    numbers = ["", "", ""]
+    if line.is_whole_command and (usage := figure.usage):
+        cpu = usage.cpu_seconds + usage.other_cpu_seconds
+        numbers = [f"{n:,.{0 if n > 20 else 2}f}" for n in (usage.wall_seconds, cpu, usage.peak_mb)]
+    return [measured, verdict, *numbers, f"{figure.day}, {figure.revision}"]
+
+
+def table(figures: Figures) -> str:
+    rows = [["Work", "Target", "Measured", "Met", "Wall s", "CPU s", "Peak MB", "Date, revision"]]
+    rows.append(["---"] * len(rows[0]))
+    rows += [[it.work, it.target, *_cells(it, figures.get(it.row))] for it in _lines(figures)]
+    machines = "; ".join(sorted({figure.machine for figure in figures.values()}))
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\nMachine: {machines}.\n"
 
 
 def write(page: Path, figures: Figures) -> None:
     text = page.read_text(encoding="utf-8") if page.exists() else f"{START}\n{END}\n"
     written = re.search(f"(?s){re.escape(START)}\n(.*){re.escape(END)}", text)
     if not written:
-        raise InputError(
-            f"{page} has no place for the tables.", f"Add the lines {START} and {END}."
-        )
-    files.write(
-        page, (text[: written.start(1)] + tables(figures) + text[written.end(1) :]).encode()
-    )
+        raise InputError(f"{page} has no place for the table.", f"Add the lines {START} and {END}.")
+    files.write(page, (text[: written.start(1)] + table(figures) + text[written.end(1) :]).encode())

@@ -7,6 +7,10 @@ import sys
 import pytest
 from support.project import ROOT, Project, commit_all, make_repository
 
+from bench.images import MadeImages
+from orchestrator.base.errors import InputError
+from orchestrator.execute import Engine, list_images
+
 pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 # Batching changes what this file sees, as it could change an overload in TVM.
@@ -21,6 +25,12 @@ def test_both():
 def test_alone():
     RUNTIME.TVMUnit.restype = ctypes.c_char_p
     assert RUNTIME.TVMUnit().endswith(b"unit.cc")
+"""
+PASSES = """
+def adding():
+    return lambda: sum(range(10**6))
+
+PARTS = [adding]
 """
 REGISTRY = """
 def list_global_func_names():
@@ -47,13 +57,15 @@ def bench(tmp_path_factory):
     )
     project.command = [sys.executable, "-m", "bench", "--matrix=matrix.yaml", "--lock=matrix.lock"]
     project.command += ["--work=work", "--results=results.json", "--page=page.md", "--pairs=1"]
+    (project.folder / "passes.py").write_text(PASSES)
+    project.command += ["--passes=passes.py", "--rough"]
     project.env["PYTHONPATH"] = str(ROOT)
     return project
 
 
 def measured(bench, row, **options):
     result = bench.run(row, **options)
-    assert f"| `{row}` |" in (bench.folder / "page.md").read_text()
+    assert "| rough |" in (bench.folder / "page.md").read_text()
     return json.loads((bench.folder / "results.json").read_text())["figures"][row], result
 
 
@@ -62,18 +74,16 @@ def compile_logs(bench, place):
     return "".join(log.read_text() for log in logs)
 
 
-@pytest.mark.parametrize("row", ["downloads", "images"])
-def test_downloads_and_images_are_measured_apart(bench, row):
-    assert " were not " in measured(bench, row)[0]["note"]
-
-
 def test_one_cell_is_cold_and_its_containers_are_counted(bench):
     figure, result = measured(bench, "cell")
     assert "0 of 10 files are cached" in compile_logs(bench, "cell")
     assert result.ran("smoke") == 1
     assert figure["usage"]["peak_mb"] > 100  # only a compiler grows so large
     (wheel,) = (bench.folder / "work/cell").glob("artifacts/builds/files/*/apache_tvm-*.whl")
-    assert measured(bench, "size")[0]["values"]["mb"] == round(wheel.stat().st_size / 1e6, 2)
+    values, wall = figure["values"], figure["usage"]["wall_seconds"]
+    assert values["wheel_mb"] == round(wheel.stat().st_size / 1e6, 1)
+    assert 0 < values["first_file"] < wall
+    assert values["critical_path"] < values["on_64_cores"] <= values["on_16_cores"]
 
 
 def test_the_stock_build_has_no_batches_and_no_launcher(bench):
@@ -88,22 +98,30 @@ def test_the_comparison_finds_what_batching_changed(bench):
     assert figure["note"] in result.out
     counts = {"functions": 1, "functions_differing": 0, "tests": 2, "tests_differing": 1}
     assert counts.items() <= figure["values"].items()
+    assert 0.99 < figure["values"]["greatest_instructions_ratio"] < 1.01
 
 
 @pytest.mark.parametrize(
-    ("row", "compiles", "bindings"), [("backend", 1, 0), ("python", 0, 1), ("matrix", 1, 1)]
+    ("row", "compiles", "bindings"), [("backend", 1, 0), ("python", 0, 1), ("matrix", 2, 2)]
 )
 def test_a_row_does_just_the_work_that_it_names(bench, row, compiles, bindings):
     _, result = measured(bench, row)
     assert (result.ran("compile"), result.ran("bindings")) == (compiles, bindings)
 
 
-def test_the_nightly_step_starts_from_the_cache_of_the_night_before(bench):
+def test_the_nightly_step_has_only_the_store_of_the_night_before(bench):
     measured(bench, "nightly")
-    counts = re.findall(r"(\d+) of 10 files are cached", compile_logs(bench, "nightly"))
-    # Both nights compile the changed batch: the first must not hand on the second's object.
-    assert [0 < int(cached) < 10 for cached in counts] == [True, True]
-    assert not (bench.folder / "work/nightly/artifacts/whl/before").exists()
+    (cached,) = re.findall(r"(\d+) of 10 files are cached", compile_logs(bench, "nightly"))
+    # The night before must not hand on the object of the batch that has changed since.
+    assert 0 < int(cached) < 10
+
+
+def test_images_that_the_benchmark_did_not_make_are_never_removed(bench):
+    engine = Engine()
+    before = set(list_images(engine)[0])
+    with pytest.raises(InputError, match="is not empty"):
+        MadeImages(engine, bench.folder / "none.txt").clear()
+    assert set(list_images(engine)[0]) >= before
 
 
 def test_a_run_goes_on_with_the_rows_that_are_missing(bench):
@@ -113,5 +131,5 @@ def test_a_run_goes_on_with_the_rows_that_are_missing(bench):
         results["figures"][row] = results["figures"]["cell"] | {"values": {"cells": 1}}
     path.write_text(json.dumps(results))
     started = [line for line in bench.run().err.splitlines() if line.startswith("== ")]
-    assert started == ["== idle"]
+    assert started == ["== help", "== idle"]
     assert "Did you mean 'stock'?" in bench.run("stok", status=2).err

@@ -7,6 +7,10 @@ from bench.compare import Seen
 from bench.results import ROOT, Figure, Usage
 from orchestrator.base.errors import Error
 
+OF_CELL = dict.fromkeys(
+    ("first_file", "on_16_cores", "on_64_cores", "critical_path", "wheel_mb", "image_mb"), 91
+)
+
 
 def figure(wall, cpu, other=0, **fields):
     usage = Usage(wall_seconds=wall, cpu_seconds=cpu, other_cpu_seconds=other, peak_mb=900)
@@ -14,15 +18,15 @@ def figure(wall, cpu, other=0, **fields):
 
 
 def judged(**figures):
-    rows = (line.split(" | ") for line in table.tables(figures).partition("\n\n")[0].splitlines())
-    return {row[0][2:]: (row[2], row[3].strip(" |")) for row in rows if len(row) == 4}
+    rows = (line.split(" | ") for line in table.table(figures).splitlines())
+    return {row[0][2:]: (row[2], row[3]) for row in rows if len(row) > 4}
 
 
 def test_rows_are_judged_against_the_stock_build():
     found = judged(
         stock=figure(1000, 2000, values={"cores": 2}),
-        cell=figure(400, 500),
-        matrix=figure(100, 150, values={"stocks": 4}),
+        cell=figure(400, 500, values=OF_CELL),
+        matrix=figure(500, 650, values={"stocks": 4}),
         backend=figure(30, 50),
     )
     assert found["One cell, cold"] == ("2.5 times", "no")
@@ -33,17 +37,28 @@ def test_rows_are_judged_against_the_stock_build():
 
 def test_a_stock_build_that_was_held_up_flatters_nothing():
     stock = figure(9000, 2000, other=9000, values={"cores": 2})
-    assert judged(stock=stock, cell=figure(400, 500))["One cell, cold"] == ("2.5 times", "no")
+    assert judged(stock=stock, cell=figure(400, 500, values=OF_CELL))["One cell, cold"] == (
+        "2.5 times",
+        "no",
+    )
 
 
-def test_figures_of_two_machines_are_never_divided():
-    found = judged(stock=figure(1000, 2000, machine="another"), cell=figure(100, 200))
-    assert found["One cell, cold"] == ("not measured", "")
+@pytest.mark.parametrize("other", [{"machine": "another"}, {"day": "2020-01-01"}])
+def test_figures_of_two_machines_or_days_are_never_divided(other):
+    found = judged(stock=figure(1000, 2000, **other), backend=figure(100, 200))
+    assert found["One more backend"] == ("no stock build of that machine and day", "")
+
+
+def test_a_limit_is_met_or_missed_but_a_rough_figure_is_not_judged():
+    found = judged(cell=figure(400, 500, values=OF_CELL), idle=figure(0.1, 0.1, rough=True))
+    assert found["From `build` to the first compiled file, cold"] == ("91 s", "no")
+    assert found["One cell on 64 cores, computed"] == ("91 s", "yes")
+    assert found["16 cells, nothing to do"] == ("0.10 s", "rough")
 
 
 def test_the_page_shows_the_committed_figures():
     figures = results.read(ROOT / "bench/results.json").figures
-    assert table.tables(figures) in (ROOT / "docs/benchmark.md").read_text()
+    assert table.table(figures) in (ROOT / "docs/benchmark.md").read_text()
 
 
 STOCK = Seen(
