@@ -35,6 +35,8 @@ class Prelude(Model):
 class SpeedUps(Model):
     """What else shortens a compile in batches. One that goes file by file has none of it."""
 
+    packages: tuple[str, ...] = ()
+    """For /opt/allocator."""
     allocator: dict[str, str] = {}
     """The variables that put a faster allocator under the compiler."""
     flags: tuple[str, ...] = ()

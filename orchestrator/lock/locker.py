@@ -89,6 +89,10 @@ class Locker:
         for need in conda_needs(profile).values():
             current = not update and self.lock.environment(need.key) is not None
             title = f"the {need.name} packages"
+            if need.is_optional and self._frozen and not current:
+                if need.key not in self._attempts:
+                    self._progress.note(f"The lock lacks {title}, so compiles will be slower.")
+                current = True
             self._once(need.key, title, current, partial(self._lock_conda, need))
         for pip in pip_needs(profile, source).values():
             current = not update and pip.key in self.lock.requirements

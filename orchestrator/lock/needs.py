@@ -28,6 +28,11 @@ class CondaNeed:
     glibc: str
     specs: tuple[str, ...]
 
+    @property
+    def is_optional(self) -> bool:
+        """It only saves time, so a lock from before it existed is still whole."""
+        return self.name == "allocator"
+
     @cached_property
     def key(self) -> str:
         return f"{self.platform}/{self.name}/{digest(self.glibc, self.specs)[:12]}"
@@ -67,6 +72,7 @@ def _of_builder(profile: Profile) -> dict[str, tuple[str, ...]]:
         "cc": (*shared.cc, _sysroot(cell, shared.glibc)),  # which has every image's C library
         "tools": shared.tools,
         "compiler": (*profile.compiler.packages, _sysroot(cell, shared.glibc)),
+        "allocator": era.speed_ups.packages if era.speed_ups else (),
         "cross": profile.fill_all(shared.cross.packages) if cell.is_cross else (),
         "llvm": () if cell.runtime_only else profile.fill_all(era.llvm.packages),
         "sdk": profile.fill_all(sdk) + cell.settings.packages,

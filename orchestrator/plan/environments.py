@@ -69,6 +69,8 @@ class EnvironmentPlanner:
     def builder(self, profile: Profile, pip: PipNeed | None) -> Environments:
         needs, base = conda_needs(profile), self.base(profile)
         tools = [self._prefix(needs["tools"]), self._prefix(needs["compiler"])]
+        if "allocator" in needs and self._lock.environment(needs["allocator"].key):
+            tools.append(self._prefix(needs["allocator"]))
         image = toolchain = self._image("toolchain", base, tools)
         found = {"base": base, "tools": toolchain, "compiler": toolchain}
         if "cross" in needs:

@@ -135,7 +135,8 @@ class Planner:
 
     def _lock_lacks(self, profile: Profile, pip: dict[str, PipNeed]) -> str:
         lock, base, needs = self._lock, base_key(profile.cell), conda_needs(profile).values()
-        lacking = [f"the {n.name} packages" for n in needs if lock.environment(n.key) is None]
+        absent = (need for need in needs if lock.environment(need.key) is None)
+        lacking = [f"the {need.name} packages" for need in absent if not need.is_optional]
         if any(need.key not in lock.requirements for need in pip.values()):
             lacking.append("its Python requirements")
         if base and base not in lock.bases:

@@ -24,7 +24,7 @@ requires:
   - numpy<1.24; python_version < "3.12"  # upstream's own bound, where numpy has such a wheel
 compiler:
   # The packages of the later eras, and so their image. GCC is what these trees were built with.
-  packages: [clangxx=19, lld=19, gxx=13, binutils, cmake=3.31, libjemalloc]
+  packages: [clangxx=19, lld=19, gxx=13, binutils, cmake=3.31]
 llvm:
   default: "15"
   supported: ">=4,<18,!=12.0.0"  # 18 renamed the code generator's enums; 12.0.0 crashes

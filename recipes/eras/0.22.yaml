@@ -11,7 +11,7 @@ python: ">=3.9"
 requires: []  # the tree's pyproject.toml lists them
 compiler:
   # clang needs half of GCC's memory for a batch. GCC supplies libstdc++ and hosts nvcc.
-  packages: [clangxx=19, lld=19, gxx=13, binutils, cmake=3.31, libjemalloc]
+  packages: [clangxx=19, lld=19, gxx=13, binutils, cmake=3.31]
   cc: clang
   cxx: clang++
   # GNU ld's relaxation can break a static LLVM.
@@ -21,8 +21,9 @@ prelude:
   # still inlines what pays, and takes a sixth less time.
   macros: {always_inline: unused}
 speed_ups:
+  packages: [libjemalloc]
   allocator:  # clang takes a fifth less time than with the C library's, and writes the same bytes
-    LD_PRELOAD: /opt/compiler/lib/libjemalloc.so.2
+    LD_PRELOAD: /opt/allocator/lib/libjemalloc.so.2
     MALLOC_CONF: thp:always,metadata_thp:always,dirty_decay_ms:-1,narenas:1
   # Most of a batch's time goes into optimising, and much of that into copies of the function that
   # lets go of a reference. Calling it, and inlining nothing on error paths, saves a fifth, and TVM

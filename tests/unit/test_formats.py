@@ -6,9 +6,14 @@ import shutil
 import pytest
 from support.project import ROOT
 
+from orchestrator.base.files import Cache
 from orchestrator.base.model import NewerFormatError, dump
+from orchestrator.base.progress import Progress
 from orchestrator.lock import file as lockfile
+from orchestrator.lock.locker import Locker
+from orchestrator.lock.trees import Trees
 from orchestrator.matrix.read import read
+from orchestrator.plan.planner import Planner
 from orchestrator.store.model import StepOutput
 from orchestrator.store.store import CATALOGUE, open_store, output_key, record_key
 
@@ -35,6 +40,20 @@ def test_the_matrix_and_its_lock_open_whole():
     lock = lockfile.read(matrix.lock_path)
     assert opens_whole(lock, matrix.lock_path)
     assert lock.source("tiny", matrix.sources["tiny"]).era == "0.24"
+
+
+def test_a_lock_from_before_the_allocator_serves_a_command_that_may_not_change_it(tmp_path):
+    matrix, said = read(shutil.copy(ROOT / "matrix.yaml", tmp_path / "matrix.yaml")), []
+    lock = lockfile.read(ROOT / "matrix.lock")
+    (key,) = (key for key in lock.environments if "/allocator/" in key)
+    del lock.environments[key]
+    lockfile.write(matrix.lock_path, lock)
+    cells = matrix.select(["fork-0.25-llvm-*"])
+    locker = Locker(matrix, Trees.of(matrix, Cache(tmp_path)), None, Progress(said.append))
+    assert locker.ensure(cells, frozen=True) == {}
+    assert said == ["The lock lacks the allocator packages, so compiles will be slower."]
+    assert lockfile.read(matrix.lock_path) == lock
+    assert "allocator" not in Planner(matrix, lock).plan(cells[0]).build.environments
 
 
 def test_the_store_opens_whole():
