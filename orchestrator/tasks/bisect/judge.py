@@ -15,7 +15,7 @@ from orchestrator.matrix.arguments import Axes
 from orchestrator.matrix.schema import Source
 from orchestrator.plan.graph import Build, Environment, Node, SmokeStep
 from orchestrator.plan.planner import Planned
-from orchestrator.run.scheduler import walk
+from orchestrator.run.scheduler import Outputs, walk
 from orchestrator.run.threads import Threads
 from orchestrator.run.unsaved import unsaved_matrix
 from orchestrator.run.workspace import Workspace
@@ -36,6 +36,18 @@ class BisectStep(Model):
     output: str
     """The end of what the script printed, or else why it could not be run."""
     install: str | None = None
+
+
+class _Pool(Threads):
+    def perform(self, node: Node, outputs: Outputs) -> Any:
+        """An image that holds nothing of the commit cannot fail by the commit's fault."""
+        try:
+            return super().perform(node, outputs)
+        except StepFailedError as error:
+            if isinstance(node, Environment) and not node.wheel_steps:
+                hint = f"Log: {error.log}\nRun again; finished steps are kept."
+                raise HostError(error.message, hint) from None
+            raise
 
 
 class Judge:
@@ -106,7 +118,7 @@ class Judge:
         worker, outputs = self._worker, dict[Node, Any]()
         lease = leases.Lease(steps=tuple(step.key for step in build.wheel_steps))
         with leases.publishing(worker.store, lease, worker.progress):
-            outputs.update(walk(goals, Threads(worker)))
+            outputs.update(walk(goals, _Pool(worker)))
         # They hold this commit's wheels, and would fill the engine's disk step by step.
         for image in reversed(own_images):
             if not isinstance(outputs[image], Error):
