@@ -28,6 +28,7 @@ class PlannedCell:
     target: str | None
     backend: str
     platform: str
+    runtime_only: bool
     state: str
     reason: str
     rule: str | None
@@ -137,6 +138,7 @@ def _planned_cell(planned: Planned, state: str, reason: str) -> PlannedCell:
         target=cell.python if cell.target else None,
         backend=cell.backend,
         platform=cell.platform,
+        runtime_only=cell.runtime_only,
         state=state,
         reason=reason,
         rule=planned.skip.rule if planned.skip else None,
