@@ -55,6 +55,7 @@ cross:
   # This QEMU also starts the programs that its program starts, as an RPC server does, so the
   # kernel needs no binfmt entry. A user links models with such a g++.
   emulator: ["qemu-execve-{machine}", "sysroot_{platform}={glibc}", "gxx_impl_{platform}"]
+  cpu: cortex-a53  # plain Armv8.0, as in a Raspberry Pi 3, so that any newer instruction fails
   backends: [llvm, opencl]  # these link no library of their own
 
 # Linked statically, so that a wheel needs no LLVM on the host and meets no other in the process.

@@ -26,6 +26,7 @@ class Cross(Model):
     compiler_of: str
     packages: tuple[str, ...]
     emulator: tuple[str, ...]
+    cpu: str
     backends: tuple[str, ...]
 
 

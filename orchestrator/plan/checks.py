@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from orchestrator.knowledge.system import system
 from orchestrator.knowledge.targets import Target
 from orchestrator.matrix.profile import Profile
 from orchestrator.plan import scripts
@@ -51,6 +52,7 @@ def board_files(profile: Profile) -> tuple[File, ...]:
         "backends": cell.backends,
         "machine": profile.platform.machine,
         "triple": profile.platform.triple if cell.is_cross else None,
+        "cpu": system().cross.cpu,
         "scripts": listed,
     }
     text = json.dumps(settings, indent=2) + "\n"

@@ -86,17 +86,9 @@ def test_verify_rebuilds_them(project, built):
     assert all(wheel["rebuilt"] == wheel["published"] for wheel in cell["wheels"])
 
 
-def test_a_runtime_that_computes_wrongly_only_on_arm_fails(tmp_path):
-    project = Project(tmp_path)
-    project.write(platform=ARM, overrides={"runtime_only": True}, batching=False)
+def test_a_runtime_that_computes_wrongly_only_on_arm_fails(project, built):
     wrong = "(x.values) + __import__('platform').machine().count('aarch64'))"
     project.edit("python/tvm/runtime.py", "(network)(x.values))", f"(network){wrong}")
-    (cell,) = project.build(status=1).cells.values()
+    project.write(backend="opencl", platform=ARM, overrides={"runtime_only": True})
+    cell = project.build(status=1).cells[CROSS]
     assert [check["name"] for check in cell["smoke"] if check["result"] == "failed"] == ["network"]
-
-
-def test_a_full_arm_cell_holds_up_no_other(tmp_path):
-    project = Project(tmp_path)
-    project.write(platform=["linux-64", ARM])
-    cells = project.build(status=None).cells
-    assert [cell["state"] for cell in cells.values()] == ["built", "failed"]

@@ -2,6 +2,8 @@
 
 import json
 import re
+from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -9,7 +11,8 @@ from support import entries
 from support.matching import Shop, linux
 from support.planning import builds, made_up_lock
 
-from orchestrator.base.errors import InputError
+from orchestrator.base.errors import HostError, InputError
+from orchestrator.execute import Engine
 from orchestrator.knowledge.eras import eras
 from orchestrator.lock.file import CondaPackage, Lock
 from orchestrator.lock.needs import conda_needs
@@ -19,6 +22,7 @@ from orchestrator.matrix.read import read
 from orchestrator.plan.dockerfile import rendered
 from orchestrator.plan.fanout import github_matrix, work_of
 from orchestrator.plan.planner import Planner
+from orchestrator.run.threads import Threads
 from orchestrator.site import derived
 from orchestrator.store import channels
 
@@ -173,6 +177,37 @@ def test_plan_says_what_is_untried_and_what_is_emulated(project, machine):
     for native in FULL, SMALL:
         assert "untried" in said[native]
         assert "emulate" not in said[native]
+
+
+@pytest.mark.parametrize(
+    ("system", "cpu", "runs"),
+    [("linux", "x86_64", ["linux-64"]), ("linux", "aarch64", [ARM]), ("darwin", "aarch64", BOTH)],
+)
+def test_an_engine_holds_up_only_what_it_cannot_run(monkeypatch, system, cpu, runs):
+    monkeypatch.setattr("orchestrator.execute.client.sys", SimpleNamespace(platform=system))
+    engine = Engine()
+    engine.info = {"OSType": "linux", "Architecture": cpu}
+    pool = Threads(SimpleNamespace(engine=engine))
+
+    def opens(*platforms):
+        with suppress(HostError), pool.opened(platforms):
+            return True
+        return False
+
+    assert [platform for platform in BOTH if opens(platform)] == runs
+    assert opens(*BOTH)
+
+
+@pytest.mark.parametrize(("address", "asks"), [("unix:///run/engine", False), ("ssh://gpu", True)])
+def test_only_a_remote_engine_is_asked_for_a_gpu_that_is_not_here(
+    monkeypatch, tmp_path, address, asks
+):
+    monkeypatch.setenv("DOCKER_HOST", address)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("orchestrator.execute.client.NVIDIA_DRIVER", tmp_path / "absent")
+    engine = Engine()
+    engine.info = {"Runtimes": {"nvidia": {}}}
+    assert engine.may_have_gpu == asks
 
 
 @pytest.fixture

@@ -136,7 +136,8 @@ def _qemu() -> str:
 
 def _environment() -> Dict[str, str]:
     """QEMU's sysroot has the oldest glibc that the wheel claims."""
-    return dict(os.environ, QEMU_LD_PREFIX=f"/opt/emulator/{TRIPLE}/sysroot")
+    sysroot = f"/opt/emulator/{TRIPLE}/sysroot"
+    return dict(os.environ, QEMU_LD_PREFIX=sysroot, QEMU_CPU=SETTINGS["cpu"])
 
 
 if __name__ == "__main__":
