@@ -62,6 +62,8 @@ class Worker:
 
     def device(self, smoke: SmokeStep) -> str:
         """What the test would run on here. A GPU counts only for a build that could use it."""
+        if smoke.emulated:
+            return "emulated"
         if not smoke.wants_gpu or not self.engine.may_have_gpu:
             return "cpu"
         for environment in smoke.environment.lineage["base"].lineage.values():
