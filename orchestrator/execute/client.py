@@ -19,6 +19,8 @@ from orchestrator.knowledge.system import platform_of, system
 
 TIMEOUT = 1800  # seconds of silence; committing a large layer takes minutes on a slow disk
 ORPHANS_TIMEOUT = 20
+MOST_TESTS = 8
+MEMORY_PER_TEST = 4 << 30
 OWNER_LABEL = "org.tvm-matrix.owner"
 ENGINE_DISK = "The Docker engine's disk"
 NVIDIA_DRIVER = Path("/proc/driver/nvidia")
@@ -92,6 +94,13 @@ class Engine:
     def capacity(self) -> tuple[int, int]:
         """Its cores, and its bytes of memory."""
         return int(self.info["NCPU"]), int(self.info["MemTotal"])
+
+    @property
+    def room_for_tests(self) -> int:
+        """How many images and tests to run at once. SSH allows too few sessions for more than 2."""
+        cores, memory = self.capacity
+        most = 2 if self.api.base_url.endswith("://ssh") else MOST_TESTS
+        return max(2, min(cores // 2, memory // MEMORY_PER_TEST, most))
 
     def require(self, platform: str) -> None:
         """Fail early unless the engine runs Linux containers for this CPU.

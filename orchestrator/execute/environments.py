@@ -1,7 +1,8 @@
 """Makes an environment's image, on top of its parent's, so that cells share what they can."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.base.files import Cache
@@ -52,68 +53,64 @@ def make_image(
             return tag
         log_path = cache.folder("logs", environment.key[:20]) / "image.log"
         with progress.task(f"image {environment.name}"), Log(log_path) as log:
+            maker = _Maker(engine, cache, progress, environment, log)
             parents = {
                 parent.name: tag_of(parent, hashes)
                 for parent in environment.parents
                 if not isinstance(parent, Layer)
             }
-            own = wheels if environment.installs else ()
-            maker = _assemble if environment.assembly else _build
-            maker(engine, cache, progress, environment, tag, parents, own, log)
+            make = maker.assemble if environment.assembly else maker.build
+            make(tag, parents, wheels if environment.installs else ())
     return tag
 
 
-def _assemble(
-    engine: Engine,
-    cache: Cache,
-    progress: Progress,
-    environment: Environment,
-    tag: str,
-    parents: dict[str, str],
-    wheels: Sequence[Path],
-    log: Log,
-) -> None:
-    assert environment.assembly
-    parent = next(iter(parents.values()), None)
-    layers = [layer_file(cache, progress, each) for each in environment.layers]
-    downloads = fetch_all(cache, environment)
-    to_install = {each.file: downloads[each] for each in environment.pip}
-    to_install |= {wheel.name: wheel for wheel in wheels}
-    with tempfile.TemporaryDirectory() as scratch:
-        if parent and to_install:
-            # Our own wheels must find their requirements met. The locked ones are complete.
-            command = ["python", "-B", "/inputs/pip_layer.py", *([] if wheels else ["--no-deps"])]
-            with container(engine, parent, command) as pip:
-                files = {f"wheels/{name}": Item(path) for name, path in to_install.items()}
-                pip.put("/inputs", items_of(environment.files) | files)
-                for line in pip.run():
-                    log.write(line)
-                made = [] if pip.status() else pip.get("/out/layer.tar", Path(scratch))
-            if not made:
-                raise log.failure(f"The {environment.name} image")
-            layers.append(made[0].rename(made[0].with_stem(sha256_of(made[0]))))
-        assemble(engine, tag, environment.platform, parent, layers, environment.assembly)
+@dataclass(frozen=True)
+class _Maker:
+    """The two ways to make an image. `parents` has the tag of each parent's, by its name."""
 
+    engine: Engine
+    cache: Cache
+    progress: Progress
+    environment: Environment
+    log: Log
 
-def _build(
-    engine: Engine,
-    cache: Cache,
-    progress: Progress,
-    environment: Environment,
-    tag: str,
-    parents: dict[str, str],
-    wheels: Sequence[Path],
-    log: Log,
-) -> None:
-    """Have the engine run the text: on a base image, and for the records of the first releases."""
-    context = context_of(cache, progress, environment)
-    if environment.base and not images.image_id(engine, environment.base):
-        registry.pull(engine, environment.base)
-    dockerfile = READY_WHEELS if wheels else ""
-    dockerfile += "".join(f"FROM {image} AS {name}\n" for name, image in parents.items())
-    context |= {f"built/{wheel.name}": Item(wheel) for wheel in wheels}
-    try:
-        images.build(engine, tag, dockerfile + environment.text, context, log.write)
-    except StreamError as error:
-        log.write(error.message)
-        raise log.failure(f"The {environment.name} image") from None
+    def assemble(self, tag: str, parents: Mapping[str, str], wheels: Sequence[Path]) -> None:
+        """Put it together on the host, from layers."""
+        environment, parent = self.environment, next(iter(parents.values()), None)
+        assert environment.assembly
+        layers = [layer_file(self.cache, self.progress, each) for each in environment.layers]
+        with tempfile.TemporaryDirectory() as scratch:
+            if parent and (wheels or environment.pip):
+                layers.append(self._pip_layer(parent, wheels, Path(scratch)))
+            assemble(self.engine, tag, environment.platform, parent, layers, environment.assembly)
+
+    def build(self, tag: str, parents: Mapping[str, str], wheels: Sequence[Path]) -> None:
+        """Have the engine run its text: on a base image, and for the first releases' records."""
+        engine, environment = self.engine, self.environment
+        context = context_of(self.cache, self.progress, environment)
+        context |= {f"built/{wheel.name}": Item(wheel) for wheel in wheels}
+        if environment.base and not images.image_id(engine, environment.base):
+            registry.pull(engine, environment.base)
+        dockerfile = READY_WHEELS if wheels else ""
+        dockerfile += "".join(f"FROM {image} AS {name}\n" for name, image in parents.items())
+        try:
+            images.build(engine, tag, dockerfile + environment.text, context, self.log.write)
+        except StreamError as error:
+            self.log.write(error.message)
+            raise self.log.failure(f"The {environment.name} image") from None
+
+    def _pip_layer(self, parent: str, wheels: Sequence[Path], folder: Path) -> Path:
+        locked = fetch_all(self.cache, self.environment)
+        files = items_of(self.environment.files)
+        files |= {f"wheels/{package.file}": Item(path) for package, path in locked.items()}
+        files |= {f"wheels/{wheel.name}": Item(wheel) for wheel in wheels}
+        # Our own wheels must find their requirements met. The locked ones are complete.
+        command = ["python", "-B", "/inputs/pip_layer.py", *([] if wheels else ["--no-deps"])]
+        with container(self.engine, parent, command) as pip:
+            pip.put("/inputs", files)
+            for line in pip.run():
+                self.log.write(line)
+            made = [] if pip.status() else pip.get("/out/layer.tar", folder)
+        if not made:
+            raise self.log.failure(f"The {self.environment.name} image")
+        return made[0].rename(made[0].with_stem(sha256_of(made[0])))

@@ -26,6 +26,8 @@ class Threads:
         refusals = [attempt(self._worker.engine.require, platform) for platform in platforms]
         if refusals and all(refusals):
             raise cast(Error, refusals[0])
+        if refusals:
+            self.lanes = {**self.lanes, "other": self._worker.engine.room_for_tests}
         yield
 
     def device(self, smoke: SmokeStep) -> str:

@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from orchestrator.base.errors import Error, HostError
 from orchestrator.base.progress import Progress
+from orchestrator.execute import Engine
 from orchestrator.plan.graph import Node
 from orchestrator.run.scheduler import obtain, walk
 from orchestrator.run.steps import perform, recall
@@ -129,3 +131,21 @@ def test_after_a_long_compile_it_looks_again(pool):
     found = ended([Join(name="a", parts=(first, image, flaky)), wheel, after_it], pool)
     assert (found["a"], found["wheel"]) == ("a(first)(image)(flaky)", "theirs")
     assert (ran.count("flaky"), "second" in ran) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("cores", "gib", "way", "room"),
+    [
+        (2, 24, "localhost", 2),
+        (16, 16, "localhost", 4),
+        (64, 256, "localhost", 8),
+        (64, 256, "ssh", 2),
+    ],
+)
+def test_a_larger_engine_runs_more_tests_at_once(cores, gib, way, room):
+    engine = Engine()
+    engine.info = {"NCPU": cores, "MemTotal": gib << 30, "OSType": "linux", "Architecture": "amd64"}
+    engine._api = SimpleNamespace(base_url=f"http+docker://{way}")
+    pool = Threads(SimpleNamespace(engine=engine))
+    with pool.opened(["linux-64"]):
+        assert pool.lanes == {"compile": 1, "bindings": 1, "other": room}
