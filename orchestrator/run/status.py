@@ -40,7 +40,7 @@ class Statuses:
         build, entry = planned.build, self._current.get(planned.slot)
         if not (build and entry and entry.stands_for(build.key)):
             return None
-        if not all(map(self._holds, (*entry.wheels, *(entry.desktop_wheels or ())))):
+        if not all(map(self._holds, entry.offered_wheels)):
             return None
         if self._device and "gpu" not in entry.runs and self._device(build.smoke) not in entry.runs:
             return None

@@ -202,6 +202,11 @@ class Entry(Model):
     """Of a runtime-only build: the full wheels that it was tested with."""
 
     @property
+    def offered_wheels(self) -> tuple[Wheel, ...]:
+        """All that its install lines name."""
+        return *self.wheels, *(self.desktop_wheels or ())
+
+    @property
     def desktop(self) -> "Entry | None":
         """Those wheels as an entry, though the store may list them under no cell."""
         if self.info.desktop is None:

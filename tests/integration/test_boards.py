@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
@@ -70,6 +71,13 @@ def test_nothing_is_left_to_do_and_the_store_is_whole(project, built):
     project.run("prune")
     project.run("check")
     project.run("retest")
+
+
+def test_check_finds_the_loss_of_a_desktop_wheel_that_no_cell_lists(project, built):
+    store = project.folder / "boards alone"
+    project.build("--only", CROSS, "--store", store)
+    (store / Path(built.cells[FULL]["wheels"][0]["path"]).relative_to(project.store)).unlink()
+    assert "apache_tvm-" in project.run("check", "--store", store, status=1).out
 
 
 def test_match_gives_both_sides(project, built):

@@ -104,7 +104,7 @@ def _restore(store: Store, cache: Cache, found: Survey) -> None:
         copy = cache.root / key.removeprefix("builds/")  # as `Store.fetch` left it
         if copy.is_file():
             put(key, copy)
-    for wheel in {wheel for entry in found.entries.values() for wheel in entry.wheels}:
+    for wheel in {wheel for entry in found.entries.values() for wheel in entry.offered_wheels}:
         if wheel.metadata_key in found.broken and wheel.key not in found.broken:
             put(wheel.metadata_key, metadata_of(store.fetch(cache, wheel)))
     for output in (output for record in found.records.values() for output in record.outputs):

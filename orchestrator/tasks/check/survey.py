@@ -61,7 +61,7 @@ class Survey:
 
     def is_whole(self, entry: Entry) -> bool:
         """Whether it may be listed: nobody is sent to the wheels of one that failed."""
-        keys = [record_key(entry.build), *(wheel.key for wheel in entry.wheels)]
+        keys = [record_key(entry.build), *(wheel.key for wheel in entry.offered_wheels)]
         return not entry.passed or not any(key in self.broken for key in keys)
 
     def is_known_loss(self, key: str) -> bool:
@@ -190,7 +190,7 @@ def _documents(store: Store, model: type[M], folder: str, broken: dict[str, Kind
 
 
 def _needed(store: Store, entry: Entry, record: Record | None) -> Iterable[tuple[str, Expected]]:
-    files: list[Stored] = [*entry.wheels, *entry.attachments]
+    files: list[Stored] = [*entry.offered_wheels, *entry.attachments]
     files += (run.log for run in entry.runs.values() if run.log)
     if record:
         files += (*record.inputs, *record.attachments)
