@@ -1,6 +1,6 @@
 """Compiles an imported network for each of the cell's backends, and compares what it gives."""
 
-from typing import Any, List, Union
+from typing import Any, Dict, List, Union
 
 import numpy as np
 from api import HOSTS, RelayApi, api, first_of
@@ -35,7 +35,9 @@ class Relax:
         self.module = module
 
     def compile(self, backend: str, arch: str = "") -> Any:
-        options = {"kind": backend, **({"arch": arch} if arch else {})}
+        options: Dict[str, Any] = {"kind": backend, **({"arch": arch} if arch else {})}
+        if backend == "vulkan":  # Relax's indices have 64 bits, which the target must allow
+            options["supports_int64"] = True
         target = first_of("tvm_tirx.target.Target", "tvm.target.Target")(options, "llvm")
         module = self.module
         with target:
