@@ -1,5 +1,8 @@
 """Compiles an imported network for each of the cell's backends, and compares what it gives."""
 
+import os
+import subprocess
+import sys
 from typing import Any, Dict, List, Union
 
 import numpy as np
@@ -8,6 +11,7 @@ from checks import _has_nvidia_gpu
 from runner import not_run, read_settings
 
 ARCH_WITHOUT_A_GPU = "sm_75"
+ONLY = "SMOKE_ONLY_BACKEND"  # the variable that confines a second run of the script
 
 
 class Relay:
@@ -56,8 +60,11 @@ def compare(network: Union[Relay, Relax], x: Any, expected: Any, reference: str)
     """Says where the network equals `expected`. If a backend cannot run it, that is `not-run`."""
     ran: List[str] = []
     unrun: List[str] = []
-    for backend in read_settings()["backends"]:
-        if backend == "opengl":
+    for backend in os.environ.get(ONLY, "").split() or read_settings()["backends"]:
+        if backend == "vulkan" and "opencl" in ran:  # their software drivers crash in one process
+            subprocess.check_call([sys.executable, *sys.argv], env={**os.environ, ONLY: backend})
+            ran.append(backend)
+        elif backend == "opengl":
             unrun.append("it is not tried on opengl")
         elif backend == "cuda" and not _has_nvidia_gpu():
             network.compile(backend, ARCH_WITHOUT_A_GPU)
