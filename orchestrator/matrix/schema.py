@@ -94,6 +94,11 @@ _IMAGE = _HOST_AND_PATH + r"*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?"
 Image = Annotated[str, _form(_IMAGE, "an image, such as ubuntu:24.04")]
 _REGISTRY_EXAMPLE = "a repository, such as registry.example.org/tvm, or the word store"
 _CACHE_EXAMPLE = "local, store, or the https:// or s3:// URL of another store, with no password"
+CacheChoice = Annotated[
+    str,
+    AfterValidator(lambda text: text if "://" in text else text.lower()),
+    _form(r"local|store|(https?|s3)://[^\s@]+", _CACHE_EXAMPLE),
+]
 Registry = Annotated[str, _form(f"store|{_HOST_AND_PATH}+", _REGISTRY_EXAMPLE)]
 DistributionName = Annotated[
     str, _form(r"[A-Za-z0-9]([\w.-]{0,60}[A-Za-z0-9])?", "a distribution name, such as apache-tvm")
@@ -246,7 +251,7 @@ class Options(Section):
     """Whether to compile C++ files in batches."""
     store: Line = "artifacts"
     """A folder, or s3://bucket/prefix."""
-    cache: Annotated[str, _form(r"local|store|(https?|s3)://[^\s@]+", _CACHE_EXAMPLE)] = "local"
+    cache: CacheChoice = "local"
     """store shares compiled objects through the store. Another store's URL also reads its own."""
     store_url: Annotated[str, _form(r"https?://[^\s@]+", "an http(s) URL")] | None = None
     """The address at which users read the store, for install lines."""

@@ -236,3 +236,9 @@ def test_only_selects_by_glob_and_must_match(parse):
     assert len(matrix.select(["*-CUDA-*", "main-llvm-py3.10"])) == 5
     with pytest.raises(InputError, match=r"Did you mean 'main-llvm-py3\.10'"):
         matrix.select(["*", "main-llvm-3.10"])
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("Store", "store"), ("s3://b/Mine", "s3://b/Mine")])
+def test_only_an_address_keeps_its_case_under_cache(project, typed, meant):
+    project.write(cache=typed)
+    assert read(project.matrix).options.cache == meant
