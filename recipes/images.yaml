@@ -44,7 +44,8 @@ prefixes:
   compiler:
     leave_out: [bin/ccmake]
   llvm:  # TVM links the static libraries, and runs only the program that lists them
-    leave_out: [bin/*, libexec/*, lib/libLLVM*.so*]
+    # That program needs the shared library in some versions, such as 8, but not in 19.
+    leave_out: [bin/*, libexec/*, lib/libLLVM-19.so, lib/libLLVM.so.19.*]
     keep: [bin/llvm-config*]
   cc:  # TVM compiles with no sanitizer
     leave_out: ["*/lib*san.*", "*/lib*san_preinit.o"]
