@@ -56,10 +56,15 @@ def rpc() -> str:
     x, expected = _export_network("network.so")
     command = _python("-m", "tvm.exec.rpc_server", "--host=127.0.0.1", f"--port={PORT}")
     # It starts a second Python, which QEMU is to run too. The runner ends them both.
-    server = subprocess.Popen(command, env=dict(_environment(), QEMU_EXECVE=_qemu()))
-    session = _connect(server)
-    session.upload("network.so")
-    output = api.run_network(session.load_module("network.so"), x, session.cpu(0))
+    env, log = dict(_environment(), QEMU_EXECVE=_qemu()), Path("server.log")
+    with log.open("wb") as file:  # or its last words could follow the check's, and pass for them
+        server = subprocess.Popen(command, env=env, stdout=file, stderr=file)
+    try:
+        session = _connect(server)
+        session.upload("network.so")
+        output = api.run_network(session.load_module("network.so"), x, session.cpu(0))
+    finally:
+        print(log.read_text(errors="replace"))
     np.testing.assert_allclose(output, expected, rtol=1e-4, atol=1e-5)
     return "the same network, uploaded to the wheel's RPC server, equals numpy"
 
