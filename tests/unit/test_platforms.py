@@ -186,7 +186,8 @@ def test_plan_says_what_is_untried_and_what_is_emulated(project, machine):
 def test_an_engine_holds_up_only_what_it_cannot_run(monkeypatch, system, cpu, runs):
     monkeypatch.setattr("orchestrator.execute.client.sys", SimpleNamespace(platform=system))
     engine = Engine()
-    engine.info = {"OSType": "linux", "Architecture": cpu}
+    engine.info = {"OSType": "linux", "Architecture": cpu, "NCPU": 2, "MemTotal": 8 << 30}
+    engine._api = SimpleNamespace(base_url="http+docker://localhost")
     pool = Threads(SimpleNamespace(engine=engine))
 
     def opens(*platforms):
