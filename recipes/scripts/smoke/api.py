@@ -1,5 +1,6 @@
 """One way to say each thing that the checks need, whatever the installed TVM calls it."""
 
+import sys
 import tempfile
 from importlib import import_module
 from importlib.util import find_spec
@@ -267,3 +268,14 @@ elif find_spec("tvm.relay"):
     api = RelayApi()
 else:
     api = RelaxApi()
+
+
+def provoke_an_error() -> None:
+    """Each library has its own C++ runtime, so an exception has several borders to cross."""
+    try:
+        api.load_module("absent.so")
+    except Exception as raised:
+        if "absent.so" not in str(raised):
+            raise
+    else:
+        sys.exit("loading a library that does not exist raised nothing")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Set
 
 import numpy as np
-from api import HOSTS, api
+from api import HOSTS, api, provoke_an_error
 from blame import absent_package
 from runner import DRIVER, not_run, read_settings
 
@@ -120,14 +120,7 @@ def require_rpc() -> None:
 
 
 def error() -> str:
-    """Each library has its own C++ runtime, so an exception has several borders to cross."""
-    try:
-        api.load_module("absent.so")
-    except Exception as raised:
-        if "absent.so" not in str(raised):
-            raise
-    else:
-        sys.exit("loading a library that does not exist raised nothing")
+    provoke_an_error()
     compare_sum(api.vector_add(SIZE, "llvm"), api.device("llvm"))
     return "a C++ error reaches Python, and TVM works after it"
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from api import FUNCTIONS, api
+from api import FUNCTIONS, api, provoke_an_error
 from runner import not_run
 
 
@@ -29,14 +29,8 @@ def network() -> str:
 
 
 def error() -> str:
-    """Each library has its own C++ runtime, so an exception has several borders to cross."""
-    try:
-        api.load_module("absent.so")
-    except Exception as raised:
-        if "absent.so" not in str(raised):
-            raise
-        return "a C++ error reaches Python"
-    sys.exit("loading a library that does not exist raised nothing")
+    provoke_an_error()
+    return "a C++ error reaches Python"
 
 
 def kernel(backend: str, size: str) -> str:
