@@ -15,10 +15,19 @@ from orchestrator.base.model import Model, dump, load
 ROOT = Path(__file__).parents[1]
 
 
+def processor_of(cpuinfo: str) -> str:
+    """A virtual machine gives many generations of a processor one name, so the numbers count."""
+    fields = dict(re.findall(r"(?m)^(model name|cpu family|model)\s*: (.*)", cpuinfo))
+    name = fields.get("model name", os.uname().machine)
+    if "cpu family" in fields:
+        name += f" (family {fields['cpu family']}, model {fields['model']})"
+    return name
+
+
 def _machine() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / (1 << 30)
-    return f"{model[1] if model else os.uname().machine}, {os.cpu_count()} cores, {memory:.0f} GiB"
+    processor = processor_of(Path("/proc/cpuinfo").read_text())
+    return f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB"
 
 
 def _revision() -> str:

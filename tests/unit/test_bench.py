@@ -4,7 +4,7 @@ import pytest
 
 from bench import compare, results, table
 from bench.compare import Seen
-from bench.results import ROOT, Figure, Usage
+from bench.results import ROOT, Figure, Usage, processor_of
 from orchestrator.base.errors import Error
 
 OF_CELL = dict.fromkeys(
@@ -106,3 +106,9 @@ def test_an_address_in_a_tests_name_is_no_difference():
         replace(STOCK, outcomes={f"test[<Op at {at}>]": "passed"}) for at in ("0x7f45", "0x7f8b")
     )
     assert compare.holds(compare.judge(*sides))
+
+
+def test_processors_of_one_name_and_two_generations_are_two_machines():
+    cpuinfo = "cpu family\t: {}\nmodel\t\t: 1\nmodel name\t: AMD EPYC\n"
+    assert processor_of(cpuinfo.format(25)) == "AMD EPYC (family 25, model 1)"
+    assert processor_of(cpuinfo.format(26)) == "AMD EPYC (family 26, model 1)"
