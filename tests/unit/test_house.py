@@ -96,6 +96,21 @@ def test_links_between_pages_lead_somewhere():
     assert not [link for link in links if not link.exists()]
 
 
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_to_sections_name_a_heading():
+    links = [
+        (page.parent / target if target else page, anchor)
+        for page in PAGES
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text())
+    ]
+    assert links
+    assert not [f"{page.name}#{anchor}" for page, anchor in links if anchor not in anchors_of(page)]
+
+
 def collected(hash_seed):
     command = [sys.executable, "-m", "pytest", "--collect-only", "--quiet", "-m", ""]
     env = {**os.environ, "PYTHONHASHSEED": hash_seed}
