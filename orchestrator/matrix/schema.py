@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from orchestrator.base.errors import suggest
 from orchestrator.base.model import Line, Model
@@ -106,8 +106,6 @@ DistributionName = Annotated[
 
 
 class Section(Model):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
     @model_validator(mode="before")
     @classmethod
     def _without_empty_keys(cls, data: Any) -> Any:
