@@ -144,3 +144,24 @@ def test_the_checks_know_every_backend(tmp_path):
     (tmp_path / "tvm/__init__.py").touch()
     known = subprocess.check_output([sys.executable, "-Bc", code], env={"PYTHONPATH": path})
     assert set(known.decode().split()) == set(backends())
+
+
+def test_the_longest_check_runs_beside_those_before_it_and_not_beside_later_ones(tmp_path):
+    def meets(own, other):
+        return f"touch({own!r})\nwhile not (HERE / {other!r}).exists(): pass\n"
+
+    start = f"from pathlib import Path\nHERE = Path({str(tmp_path)!r})\n"
+    start += "def touch(name): (HERE / name).touch()\n"
+    scripts = {
+        "first.py": meets("first", "longest"),
+        "smoke/imports.py": meets("longest", "first") + "import time; time.sleep(1); touch('end')",
+        "own.py": "assert (HERE / 'end').exists()",
+    }
+    files = {f"inputs/{name}": start + text for name, text in scripts.items()}
+    files["inputs/smoke/runner.py"] = (RECIPES / "scripts/smoke/runner.py").read_text()
+    files["inputs/smoke/main.py"] = (
+        f"import runner\nresults = runner.run_all({[[name, name] for name in scripts]}, {{}}, 30)\n"
+        "print(*(each['name'] + ' ' + each['result'] for each in results))"
+    )
+    status, said, _ = run(tmp_path, tmp_path / "inputs/smoke/main.py", files)
+    assert (status, said) == (0, "first.py passed smoke/imports.py passed own.py passed")

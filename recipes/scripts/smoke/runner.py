@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Dict, Iterator, List, NoReturn
@@ -19,6 +20,7 @@ from typing import Any, Dict, Iterator, List, NoReturn
 HERE = Path(__file__).parent
 NOT_RUN = 77
 GAPS = "SMOKE_GAPS"  # the variable that names the file in which a check lists its gaps
+LONGEST = "smoke/imports.py"  # it takes as long as all the checks before it
 DRIVER = "libcuda.so.1"
 STUBS = ("opt/*/targets/*/lib/stubs/libcuda.so", "usr/local/cuda/lib64/stubs/libcuda.so")
 # Wheels from elsewhere are not in the image. They are installed first, as a check of its own.
@@ -105,7 +107,7 @@ def run(name: str, script: List[str], env: Dict[str, str], seconds: int) -> Dict
         output.seek(0)
         text = output.read().decode(errors="replace").strip()
     result = {0: "passed", NOT_RUN: "not-run"}.get(process.returncode, "failed")
-    print(f"--- {name}: {result}\n{text}", flush=True)
+    print(f"--- {name}: {result}\n{text}\n", end="", flush=True)  # one write: two may end at once
     detail = problem + _last_words(text) if result == "failed" else text.rpartition("\n")[2]
     return {
         "name": name,
@@ -114,6 +116,17 @@ def run(name: str, script: List[str], env: Dict[str, str], seconds: int) -> Dict
         "seconds": round(time.monotonic() - started, 2),
         "gaps": [json.loads(line) for line in recorded],
     }
+
+
+def run_all(scripts: List[List[str]], env: Dict[str, str], seconds: int) -> List[Dict[str, Any]]:
+    """In order, but that the longest begins at once. It has ended before a user's check begins."""
+
+    def check(name: str, script: str, *arguments: str) -> Dict[str, Any]:
+        return run(name, [str(HERE.parent / script), *arguments], env, seconds)
+
+    with ThreadPoolExecutor(1) as pool:
+        begun = {each[1]: pool.submit(check, *each) for each in scripts if each[1] == LONGEST}
+        return [begun[each[1]].result() if each[1] in begun else check(*each) for each in scripts]
 
 
 def _problem(status: int) -> str:
@@ -136,9 +149,7 @@ def main() -> None:
     results = [run("install", [*install, *WHEELS], env, seconds)] if WHEELS else []
     if all(result["result"] == "passed" for result in results):
         with display(settings["backends"]) as screen:
-            env.update(screen)
-            for name, script, *arguments in settings["scripts"]:
-                results.append(run(name, [str(HERE.parent / script), *arguments], env, seconds))
+            results += run_all(settings["scripts"], {**env, **screen}, seconds)
     Path("/out/smoke.json").write_text(json.dumps(results), encoding="utf-8")
 
 
