@@ -65,5 +65,6 @@ class PackageSettings(StepSettings):
 class BindingsSettings(CompilerSettings):
     folder: str
     cmake: dict[str, str]
+    allocator: dict[str, str]
     wheel: WheelSettings
     cython: Cython | None

@@ -109,12 +109,16 @@ class StepPlanner:
 
     def _bindings_as(self, recipe: Bindings, build_tag: str) -> WheelStep:
         version, metadata = self._bindings_version, None
+        environment, speed_ups = self.environments["bindings"], self.profile.era.speed_ups
         if recipe.cython:
             metadata = self._metadata(recipe.name, version, ["its Cython module"], [])
         settings = BindingsSettings(
             **self._compiling(self._bindings_patches, "bindings"),
             folder=recipe.folder,
             cmake=recipe.cmake,
+            allocator=speed_ups.allocator
+            if speed_ups and "allocator" in environment.lineage
+            else {},
             wheel=self._wheel(
                 recipe.name, version, system().glibc, build_tag=build_tag, metadata=metadata
             ),
@@ -128,7 +132,7 @@ class StepPlanner:
             name="bindings",
             title=f"{self._public_version} py{self.profile.cell.python_version}{self._for_cpu}",
             lane="bindings",
-            environment=self.environments["bindings"],
+            environment=environment,
             files=tuple(files),
             source=self.source,
             code=self._bindings_code,

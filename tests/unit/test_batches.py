@@ -9,6 +9,7 @@ from orchestrator.base.files import RECIPES
 
 sys.path.insert(0, str(RECIPES / "scripts/build"))
 import batches
+import objects
 import toolchain
 import unity
 from batches import Batch, Savings
@@ -198,6 +199,17 @@ def test_the_allocator_is_given_up_only_if_it_is_at_fault(command, tmp_path, wit
     compilers = Compilers(tmp_path, 2, {"FAST": "on"})
     for name in "ab":
         assert compilers.run(command(name, flags=("sh", "-c", script)), name).status == status
+    assert (tmp_path / "runs").read_text().split() == runs.split()
+
+
+@pytest.mark.parametrize(("with_it", "runs"), [(":", "on"), ("kill -SEGV $$", "on off")])
+def test_the_launcher_takes_the_allocator_where_it_works(tmp_path, monkeypatch, with_it, runs):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(objects.ALLOCATOR, '{"FAST": "on"}')
+    (tmp_path / "c++").write_text(
+        f'[ "$1" = -E ] && exit 1; echo ${{FAST:-off}} >> runs; [ -z "$FAST" ] || {with_it}; : >a.o'
+    )
+    assert objects.launch(["sh", "c++", "-c", "a.cc", "-o", "a.o"]) == 0
     assert (tmp_path / "runs").read_text().split() == runs.split()
 
 

@@ -1,10 +1,12 @@
 """The bindings step: builds tvm-ffi from the tree's own copy, with its own build backend."""
 
+import json
 import os
 import re
 import shutil
 from pathlib import Path
 
+import objects
 import toolchain
 import wheels
 from step import SOURCE, WORK, Settings, main, report, run
@@ -13,6 +15,7 @@ from step import SOURCE, WORK, Settings, main, report, run
 def build_bindings(settings: Settings) -> None:
     report("phase", name="bindings")
     toolchain.activate(settings)
+    os.environ[objects.ALLOCATOR] = json.dumps(settings["allocator"])
     wheel = settings["wheel"]
     os.environ["SETUPTOOLS_SCM_PRETEND_VERSION"] = wheel["version"].partition("+")[0]
     built = WORK / "bindings"

@@ -7,6 +7,7 @@ so that it can be copied out while the compile goes on. Run as a script, it is a
 
 import gzip
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from pathlib import Path
 from step import WORK, report
 
 CACHE = WORK / "objects"
+ALLOCATOR = "COMPILER_ALLOCATOR"  # a variable with the launcher's faster allocator, as JSON
 PREPROCESSOR_FLAGS = ("-D", "-U", "-I", "-isystem")
 
 
@@ -115,7 +117,10 @@ def launch(words: Sequence[str]) -> int:
     if content := load(key):
         command.output.write_bytes(content)
         return 0
-    outcome = command.run(folder)
+    allocator = json.loads(os.environ.get(ALLOCATOR, "{}"))
+    outcome = command.run(folder, allocator)
+    if outcome.status and allocator:  # which does not work on every machine
+        outcome = command.run(folder)
     print(outcome.messages, end="")
     if outcome.status == 0:
         save(key, command.output.read_bytes())
