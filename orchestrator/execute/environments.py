@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from orchestrator.base.files import Cache
@@ -15,7 +16,7 @@ from orchestrator.execute.client import Engine, StreamError
 from orchestrator.execute.containers import container
 from orchestrator.execute.context import context_of, items_of
 from orchestrator.execute.downloads import fetch_all
-from orchestrator.execute.layers import layer_file
+from orchestrator.execute.layers import kept_layer, layer_file
 from orchestrator.execute.logs import Log
 from orchestrator.plan.graph import Environment, Layer
 
@@ -100,6 +101,16 @@ class _Maker:
             raise self.log.failure(f"The {environment.name} image") from None
 
     def _pip_layer(self, parent: str, wheels: Sequence[Path], folder: Path) -> Path:
+        environment = self.environment
+        install = partial(self._install, parent, wheels)
+        if wheels or not (below := environment.parents[0].layers):
+            install(made := folder / "layer.tar")
+            return made.rename(made.with_stem(sha256_of(made)))
+        # pip changes only Python's own layer, which is on top. So every backend can share this one.
+        key = digest(below[-1].key, environment.pip, environment.files)
+        return kept_layer(self.cache, key, install)
+
+    def _install(self, parent: str, wheels: Sequence[Path], layer: Path) -> None:
         locked = fetch_all(self.cache, self.environment)
         files = items_of(self.environment.files)
         files |= {f"wheels/{package.file}": Item(path) for package, path in locked.items()}
@@ -110,7 +121,7 @@ class _Maker:
             pip.put("/inputs", files)
             for line in pip.run():
                 self.log.write(line)
-            made = [] if pip.status() else pip.get("/out/layer.tar", folder)
+            made = [] if pip.status() else pip.get("/out/layer.tar", layer.parent)
         if not made:
             raise self.log.failure(f"The {self.environment.name} image")
-        return made[0].rename(made[0].with_stem(sha256_of(made[0])))
+        made[0].rename(layer)

@@ -22,25 +22,32 @@ from orchestrator.plan.images import Packing
 EPOCH = 315532800  # 1980, before which Python's zipfile takes no file
 
 
-def layer_file(cache: Cache, progress: Progress, layer: Layer) -> Path:
-    """The layer in the cache, made if need be. The file is named by its hash."""
-    with cache.exclusive(layer.key):
-        folder = cache.folder("layers", layer.key)
+def kept_layer(cache: Cache, key: str, write: Callable[[Path], None]) -> Path:
+    """The layer with that key in the cache, written if need be. The file is named by its hash."""
+    with cache.exclusive(key):
+        folder = cache.folder("layers", key)
         for path in folder.glob("*.tar"):
             if sha256_of(path) == path.stem:
                 path.touch()
                 return path
         shutil.rmtree(folder)
-        with progress.task(f"unpack {layer.name}") as task, naming_in_errors(folder):
+        with naming_in_errors(folder):
+            write(unfinished := cache.folder("layers", key) / "unfinished")
+            return unfinished.rename(folder / f"{sha256_of(unfinished)}.tar")
+
+
+def layer_file(cache: Cache, progress: Progress, layer: Layer) -> Path:
+    def unpack(path: Path) -> None:
+        with progress.task(f"unpack {layer.name}") as task:
             task.phase("download")
             downloads = fetch_all(cache, layer)
             task.phase("unpack")
-            unfinished = cache.folder("layers", layer.key) / "unfinished"
-            with unfinished.open("wb", CHUNK) as file, ExitStack() as stack:
+            with path.open("wb", CHUNK) as file, ExitStack() as stack:
                 conda = _installed(layer, [downloads[each] for each in layer.conda], stack)
                 wheels = _unzipped(downloads[each] for each in layer.pip)
                 _write(file, layer.packing, conda, wheels)
-            return unfinished.rename(folder / f"{sha256_of(unfinished)}.tar")
+
+    return kept_layer(cache, layer.key, unpack)
 
 
 def _installed(layer: Layer, paths: Sequence[Path], stack: ExitStack) -> Iterator[Member]:

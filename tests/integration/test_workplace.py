@@ -12,6 +12,9 @@ from support.project import Project, new_cache
 from orchestrator import execute
 from orchestrator.base.files import Cache
 from orchestrator.base.progress import Progress
+from orchestrator.lock import file as lockfile
+from orchestrator.matrix.read import read
+from orchestrator.plan.planner import Planner
 from orchestrator.publish import layout
 from orchestrator.run.again import record_of
 from orchestrator.run.scheduler import obtain
@@ -93,3 +96,27 @@ def test_the_record_gives_the_same_digest_from_an_empty_cache(project, tmp_path)
     assert execute.image_id(worker.engine, tag) == entry.image.id
     elsewhere = open_store(str(tmp_path / "store"))
     assert layout.add(elsewhere, worker.engine, worker.cache, tag) == entry.image.layout
+
+
+def test_a_second_backend_shares_what_pip_installed_for_the_first(project, tmp_path):
+    other = project.folder / "backends.yaml"
+    extra = "overrides: [{image: {pip: [six, idna]}}]\n"  # which no other test's matrix has
+    other.write_text("tvm: {tiny: {path: tvm}}\npython: 3.12\nbackend: [llvm, opencl]\n" + extra)
+    project.run("lock", "-f", other)
+    matrix = read(other)
+    planner = Planner(matrix, lockfile.read(matrix.lock_path))
+    first, second = (planner.plan(cell).build.environments["requirements"] for cell in matrix.cells)
+    worker = Worker.of(project.opened, Progress())
+
+    def make(environment, cache):
+        """Returns the layer on top, and what pip said."""
+        cache = Cache(new_cache(tmp_path / cache))
+        tag = obtain(environment, Threads(replace(worker, cache=cache)))
+        top = worker.engine.api.inspect_image(tag)["RootFS"]["Layers"][-1]
+        execute.remove_image(worker.engine, tag)
+        return top, (cache.folder("logs", environment.key[:20]) / "image.log").read_text()
+
+    layer, said = make(first, "shared")
+    assert "Successfully installed" in said
+    assert make(second, "shared") == (layer, "")
+    assert make(second, "apart")[0] == layer
