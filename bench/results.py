@@ -17,7 +17,9 @@ ROOT = Path(__file__).parents[1]
 
 def processor_of(cpuinfo: str) -> str:
     """A virtual machine gives many generations of a processor one name, so the numbers count."""
-    fields = dict(re.findall(r"(?m)^(model name|cpu family|model)\s*: (.*)", cpuinfo))
+    fields: dict[str, str] = dict(
+        re.findall(r"(?m)^(model name|cpu family|model)\s*: (.*)", cpuinfo)
+    )
     name = fields.get("model name", os.uname().machine)
     if "cpu family" in fields:
         name += f" (family {fields['cpu family']}, model {fields['model']})"
