@@ -75,7 +75,8 @@ def instructions() -> dict[str, int]:
     source = Path(__file__).with_name("count.c")
     subprocess.run(["gcc", "-shared", "-fPIC", f"-I{headers}", source, "-ocount.so"], check=True)
     callgrind = "valgrind", "--tool=callgrind", "--instr-atstart=no", "--callgrind-out-file=counts"
-    subprocess.run([*callgrind, sys.executable, __file__, "counted"], check=True)
+    python = Path(sys.executable).resolve()  # behind a link, valgrind gives it the wrong $ORIGIN
+    subprocess.run([*callgrind, python, __file__, "counted"], check=True)
     dumps = "".join(path.read_text(errors="replace") for path in sorted(Path().glob("counts.*")))
     names = re.findall(r"(?m)^desc: Trigger: Client Request: (\w+)", dumps)
     return dict(zip(names, map(int, re.findall(r"(?m)^totals: (\d+)", dumps)), strict=True))
