@@ -16,6 +16,10 @@ texts:
     tvm:x:1000:
 loaders:  # for the CPUs whose programs look for theirs outside /lib64
   aarch64: /lib/ld-linux-aarch64.so.1
+# Every manylinux wheel expects these of the system. Python finds them itself, but tvm_rpc cannot.
+python_links:
+  /lib64/libgcc_s.so.1: /opt/python/lib/libgcc_s.so.1
+  /lib64/libstdc++.so.6: /opt/python/lib/libstdc++.so.6
 
 # Paths inside a prefix, as globs in which * matches / too. `keep` overrules `leave_out`.
 everywhere:

@@ -14,6 +14,7 @@ class ImageRecipe(Model):
     links: dict[str, str]
     texts: dict[str, str]
     loaders: dict[str, str]
+    python_links: dict[str, str]
     everywhere: Trim
     prefixes: dict[str, Trim]
 

@@ -102,7 +102,9 @@ class EnvironmentPlanner:
                 layers = [self._prefix(need, links=own)]
                 image = self._image(f"with-{name}", image, layers, Assembly(env=env), unless_there)
         layers = [self._prefix(needs["extra"])] if "extra" in needs else []
-        layers.append(self._prefix(needs["python"], owner=USER))  # who can then install into it
+        links = image_recipe().python_links if base.assembly else {}
+        # Its owner can then install into it.
+        layers.append(self._prefix(needs["python"], owner=USER, links=links))
         image = self._image("with-python", image, layers, FOR_USERS)
         return self._installing("requirements", image, pip) if pip else image
 

@@ -91,6 +91,12 @@ def test_a_further_program_is_a_command_and_the_tree_knows_its_commit(odd, insta
     assert printed == f"{odd.commit}\n"
 
 
+def test_that_program_runs_in_the_image_too(odd):
+    image = odd.cell["image"]["reference"]
+    command = ["docker", "run", "--rm", "--network=none", image, "odd_tool"]
+    assert subprocess.check_output(command, text=True) == f"{odd.commit}\n"
+
+
 def test_its_common_header_is_precompiled_and_a_file_that_clashes_with_it_is_right(installed):
     assert installed("from tvm.base import COMPILER as c; print(c.TVMOwn(), c.TVMSeen())") == "1 7"
 
