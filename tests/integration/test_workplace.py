@@ -3,6 +3,7 @@
 import os
 import secrets
 import subprocess
+import tarfile
 import zipfile
 from dataclasses import replace
 
@@ -10,8 +11,10 @@ import pytest
 from support.project import Project, new_cache
 
 from orchestrator import execute
-from orchestrator.base.files import Cache
+from orchestrator.base.files import RECIPES, Cache
 from orchestrator.base.progress import Progress
+from orchestrator.execute.archives import Item
+from orchestrator.execute.containers import container
 from orchestrator.lock import file as lockfile
 from orchestrator.matrix.read import read
 from orchestrator.plan.planner import Planner
@@ -48,16 +51,16 @@ def project(tmp_path_factory):
     return project
 
 
-def add_wheel(folder):
-    with zipfile.ZipFile(folder / "extra-1-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("extra.py", "def main(): print('installed')")
+def add_wheel(folder, project="extra", code="def main(): print('installed')"):
+    with zipfile.ZipFile(folder / f"{project}-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{project}.py", code)
         for name, text in {
-            "METADATA": "Metadata-Version: 2.1\nName: extra\nVersion: 1\n",
+            "METADATA": f"Metadata-Version: 2.1\nName: {project}\nVersion: 1\n",
             "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
             "entry_points.txt": "[console_scripts]\nextra = extra:main\n",
             "RECORD": "",
         }.items():
-            wheel.writestr(f"extra-1.dist-info/{name}", text)
+            wheel.writestr(f"{project}-1.dist-info/{name}", text)
 
 
 def test_the_printed_line_writes_as_the_user_who_can_install_more(project, tmp_path):
@@ -72,6 +75,20 @@ def test_the_printed_line_writes_as_the_user_who_can_install_more(project, tmp_p
     assert done.stdout.splitlines()[-2:] == ["installed", "42"]
     assert "WARNING" not in done.stderr
     assert (tmp_path / "made.txt").stat().st_uid == STRANGER
+
+
+def test_a_layer_has_the_file_of_another_version_though_its_size_is_the_same(project, tmp_path):
+    image, six = project.entry.image.reference, "opt/python/lib/python3.12/site-packages/six.py"
+    size = len(subprocess.check_output(["docker", "run", "--rm", image, "cat", f"/{six}"]))
+    add_wheel(tmp_path, "six", "#" * size)
+    inputs = {f"wheels/{wheel.name}": Item(wheel) for wheel in tmp_path.glob("*.whl")}
+    inputs["pip_layer.py"] = Item(RECIPES / "scripts/image/pip_layer.py")
+    with container(execute.Engine(), image, ["python", "/inputs/pip_layer.py"]) as pip:
+        pip.put("/inputs", inputs)
+        assert "Successfully installed six-1" in "".join(pip.run())
+        (layer,) = pip.get("/out/layer.tar", tmp_path)
+    with tarfile.open(layer) as archive:
+        assert archive.extractfile(six).read() == b"#" * size
 
 
 def test_what_the_image_gains_is_locked_and_changes_no_wheel(project):

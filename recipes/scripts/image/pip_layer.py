@@ -59,11 +59,14 @@ def main() -> int:
     options = "--no-index", "--no-cache-dir", "--no-compile", "--disable-pip-version-check"
     if python("-m", "pip", "install", *options, *sys.argv[1:], *wheels):
         return 1
+    # Listed now: with its time set, a file of a newer version can look just like the old one.
+    installed = changed_since(before)
     # Bytecode names the time of its source, so that is set first.
-    for path in changed_since(before):
+    for path in installed:
         os.utime(str(path), (EPOCH, EPOCH), follow_symlinks=False)
     python("-m", "compileall", "-qq", sysconfig.get_path("stdlib"))
-    write_layer(changed_since(before), [path for path in before if not os.path.lexists(str(path))])
+    removed = [path for path in before if not os.path.lexists(str(path))]
+    write_layer(installed | changed_since(before), removed)
     return 0
 
 
