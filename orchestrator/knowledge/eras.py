@@ -94,6 +94,8 @@ class Bindings(Model):
     """Where this wheel has what TVM's own libraries link against."""
     packages: tuple[str, ...]
     cmake: dict[str, str] = {}
+    rewrite: dict[str, str] = {}
+    """Patterns in the Cython files under `folder`, and what replaces each."""
     cython: Cython | None = None
 
 

@@ -65,6 +65,7 @@ class PackageSettings(StepSettings):
 class BindingsSettings(CompilerSettings):
     folder: str
     cmake: dict[str, str]
+    rewrite: dict[str, str]
     allocator: dict[str, str]
     wheel: WheelSettings
     cython: Cython | None

@@ -116,6 +116,7 @@ class StepPlanner:
             **self._compiling(self._bindings_patches, "bindings"),
             folder=recipe.folder,
             cmake=recipe.cmake,
+            rewrite=recipe.rewrite,
             allocator=speed_ups.allocator
             if speed_ups and "allocator" in environment.lineage
             else {},
@@ -162,8 +163,9 @@ class StepPlanner:
 
     @cached_property
     def _bindings_code(self) -> str:
-        project = self.source and self.source.bindings
-        return digest(project.hash if project else BLANK_HASH, self._bindings_patches)
+        project, recipe = self.source and self.source.bindings, self.profile.era.bindings
+        changes = self._bindings_patches, recipe and recipe.rewrite
+        return digest(project.hash if project else BLANK_HASH, *changes)
 
     @property
     def _bindings_version(self) -> str:

@@ -33,6 +33,9 @@ python-dependency-version:
       fix: Run `python -m pip install "numpy<2"`, or use TVM 0.16 or newer with current packages.
       avoid: {tvm: ">=0.16"}
       weight: 82
+    - says: [Expected `ir.PrimExpr` but got `ffi.Tensor`]
+      cause: From NumPy 2.6, tvm-ffi takes a NumPy scalar for a tensor.
+      fix: Run `python -m pip install "numpy<2.6"`.
     - shape: python-name
       when: ^numpy\.(?:bool8?|int0?|float|object|str|complex|long|unicode|[a-z]+_|product|asscalar|Inf|NaN)$
       cause: The code uses {name}, which this NumPy no longer has.

@@ -10,11 +10,11 @@ from support.wheels import fetched, official, rewritten, smoke
 pytestmark = [pytest.mark.real, pytest.mark.engine]
 
 
-def checks_of(tmp_path, backend, *names):
+def checks_of(tmp_path, backend, *names, python=HOST, **override):
     """Builds the fork unoptimised with these checks, and returns their results."""
     project = real_project(tmp_path)
     source = yaml.safe_load(project.matrix.read_text())["tvm"]["fork-0.25"]
-    keys = {"python": HOST, "backend": backend, "overrides": [{"smoke": list(names)}]}
+    keys = {"python": python, "backend": backend, "overrides": [{"smoke": [*names], **override}]}
     project.write(tvm={"fork-0.25": source}, optimize="quick", **keys)
     (cell,) = build(project).values()
     found = {check["name"]: check for check in cell["smoke"]}
@@ -26,6 +26,12 @@ def test_both_models_equal_their_references_on_the_cpu(tmp_path):
     assert (onnx[0], torch[0]) == ("passed", "passed")
     assert "through Relax equals onnxruntime" in onnx[1]
     assert torch[1].startswith("with torch imported before tvm and after it")
+
+
+def test_a_convolution_compiles_with_a_numpy_whose_scalars_look_like_tensors(tmp_path):
+    newer = {"python": "3.12", "image": {"pip": "numpy>=2.6"}}
+    ((result, _),) = checks_of(tmp_path, "llvm", "onnx-model", **newer)
+    assert result == "passed"
 
 
 def test_a_model_runs_on_each_backend_that_has_a_device(tmp_path):

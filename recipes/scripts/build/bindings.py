@@ -9,7 +9,7 @@ from pathlib import Path
 import objects
 import toolchain
 import wheels
-from step import SOURCE, WORK, Settings, main, report, run
+from step import SOURCE, WORK, Settings, main, report, rewrite, run
 
 
 def build_bindings(settings: Settings) -> None:
@@ -18,6 +18,7 @@ def build_bindings(settings: Settings) -> None:
     os.environ[objects.ALLOCATOR] = json.dumps(settings["allocator"])
     wheel = settings["wheel"]
     os.environ["SETUPTOOLS_SCM_PRETEND_VERSION"] = wheel["version"].partition("+")[0]
+    rewrite((SOURCE / settings["folder"]).rglob("*.pxi"), settings["rewrite"])
     built = WORK / "bindings"
     shutil.rmtree(built, ignore_errors=True)
     run(

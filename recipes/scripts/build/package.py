@@ -13,7 +13,7 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
-from step import OUT, WORK, Settings, main, report
+from step import OUT, WORK, Settings, main, report, rewrite
 
 LIBRARIES = OUT / "libraries"
 UNPACKED = WORK / "wheels"
@@ -64,11 +64,7 @@ def _mend(folder: Path, settings: Settings) -> None:
     for name, lines in settings["append"].items():
         if (path := folder / name).exists():
             path.write_bytes(path.read_bytes() + b"\n" + lines.encode())
-    for path in folder.rglob("*.py") if settings["rewrite"] else ():
-        text = path.read_bytes()
-        for pattern, replacement in settings["rewrite"].items():
-            text = re.sub(pattern.encode(), replacement.encode(), text)
-        path.write_bytes(text)
+    rewrite(folder.rglob("*.py"), settings["rewrite"])
     for name, destination in settings["move"].items():
         if (folder / name).exists():
             (folder / destination).parent.mkdir(parents=True, exist_ok=True)

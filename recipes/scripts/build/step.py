@@ -11,7 +11,7 @@ import tarfile
 import threading
 import time
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -132,6 +132,14 @@ def unpack_source(patches: Sequence[str]) -> None:
             INPUTS / patch,
             cwd=SOURCE,
         )
+
+
+def rewrite(paths: Iterable[Path], replacements: Mapping[str, str]) -> None:
+    for path in paths if replacements else ():
+        text = path.read_bytes()
+        for pattern, replacement in replacements.items():
+            text = re.sub(pattern.encode(), replacement.encode(), text)
+        path.write_bytes(text)
 
 
 def main(name: str, step: Callable[[Settings], None]) -> None:

@@ -124,6 +124,7 @@ python-too-new:
   - "  File \"/python/tvm/te/hybrid/parser.py\", line 5, in visit\nAttributeError: module 'ast' has no attribute 'Num'"
   - "tvm/_ffi/_cython/core.cpp:196:12: fatal error: longintrepr.h: No such file or directory"
 python-dependency-version:
+  - "TypeError: Mismatched type on argument #1 when calling: `tirx._OpAdd(0: ir.PrimExpr, 1: ir.PrimExpr, 2: ir.Span) -> ir.PrimExpr`. Expected `ir.PrimExpr` but got `ffi.Tensor`"
   - "AttributeError: `np.float_` was removed in the NumPy 2.0 release. Use `np.float64` instead."
   - "AttributeError: module 'numpy' has no attribute 'bool'."
   - "ImportError: numpy.core.multiarray failed to import"
