@@ -94,10 +94,12 @@ class Locker:
                     self._progress.note(f"The lock lacks {title}, so compiles will be slower.")
                 current = True
             self._once(need.key, title, current, partial(self._lock_conda, need))
-        for pip in pip_needs(profile, source).values():
+        needs = pip_needs(profile, source)
+        for name, pip in needs.items():
+            image_has = needs["runtime"] if name == "checks" else None
             current = not update and pip.key in self.lock.requirements
             title = f"the requirements for Python {pip.python}"
-            self._once(pip.key, title, current, partial(self._lock_pip, pip))
+            self._once(pip.key, title, current, partial(self._lock_pip, pip, image_has))
         image, key = cell.settings.base, base_key(cell)
         if image and key:
             current = not update and key in self.lock.bases
@@ -124,8 +126,10 @@ class Locker:
     def _lock_conda(self, need: CondaNeed) -> None:
         self.lock.add_environment(need.key, need.specs, self._solver.solve(need))
 
-    def _lock_pip(self, need: PipNeed) -> None:
-        packages = pypi.resolve(self._trees.cache, need)
+    def _lock_pip(self, need: PipNeed, image_has: PipNeed | None) -> None:
+        """Checks keep the image's versions where they can, so that they test what users get."""
+        preferred = self.lock.requirements[image_has.key].packages if image_has else ()
+        packages = pypi.resolve(self._trees.cache, need, preferred)
         self.lock.requirements[need.key] = Requirements(specs=need.specs, packages=packages)
 
     def _lock_base(self, key: str, image: str, update: bool) -> None:

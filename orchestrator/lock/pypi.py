@@ -5,7 +5,9 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 import tomllib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -82,7 +84,9 @@ def fetch(cache: Cache, project: str, file_name: str, sha256: str) -> Path:
     return download.cached(cache, sha256, url)
 
 
-def resolve(cache: Cache, need: PipNeed) -> tuple[PipPackage, ...]:
+def resolve(
+    cache: Cache, need: PipNeed, preferred: Iterable[PipPackage] = ()
+) -> tuple[PipPackage, ...]:
     """Pin what `need` takes, as wheels only, so that no package's code runs on this machine."""
     if not need.specs:
         return ()
@@ -98,9 +102,18 @@ def resolve(cache: Cache, need: PipNeed) -> tuple[PipPackage, ...]:
         f"--python-platform={machine}-manylinux_{need.glibc.replace('.', '_')}",
     ]
     log.debug("resolve %s with %s", ", ".join(need.specs), shlex.join(command))
-    process = subprocess.run(
-        command, input="\n".join(need.specs), env=environment, capture_output=True, encoding="utf-8"
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        # Where it can, uv keeps the versions that its output file has already.
+        output = Path(folder, "pylock.toml")
+        output.write_text(_as_pylock(preferred), encoding="utf-8")
+        process = subprocess.run(
+            [*command, f"--output-file={output}"],
+            input="\n".join(need.specs),
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        resolved = output.read_text(encoding="utf-8")
     if process.returncode:
         raise_if_disk_full(process.stderr, "The disk that holds the cache")
         unsolvable = "No solution found" in process.stderr
@@ -110,8 +123,13 @@ def resolve(cache: Cache, need: PipNeed) -> tuple[PipPackage, ...]:
             _LOOSEN if unsolvable else "Check the network and PIP_INDEX_URL.",
         )
     ranks = {tag: rank for rank, tag in enumerate(supported_tags(need.python, need.glibc, machine))}
-    packages = tomllib.loads(process.stdout).get("packages", [])
+    packages = tomllib.loads(resolved).get("packages", [])
     return tuple(_best_wheel(package, ranks) for package in packages)
+
+
+def _as_pylock(packages: Iterable[PipPackage]) -> str:
+    listed = (f'{{name = "{each.name}", version = "{each.version}"}}' for each in packages)
+    return f'lock-version = "1.0"\ncreated-by = "tvm-matrix"\npackages = [{", ".join(listed)}]\n'
 
 
 def supported_tags(python: str, glibc: str, machine: str) -> list[tags.Tag]:

@@ -1,5 +1,6 @@
 """An image as a place to work in, started as a user would start it."""
 
+import json
 import os
 import secrets
 import subprocess
@@ -137,3 +138,21 @@ def test_a_second_backend_shares_what_pip_installed_for_the_first(project, tmp_p
     assert "Successfully installed" in said
     assert make(second, "shared") == (layer, "")
     assert make(second, "apart")[0] == layer
+
+
+def test_a_check_that_is_added_later_gets_the_versions_that_the_image_has(tmp_path):
+    project, image = Project(tmp_path), {"image": {"pip": "six"}}
+    project.write(overrides=[image])
+    project.run("lock")
+    locked = json.loads(project.lock.read_text())
+    for each in locked["requirements"].values():
+        for package in each["packages"]:
+            if package["name"] == "six":
+                package["version"] = "1.15.0"  # as if it had been locked long ago
+    project.lock.write_text(json.dumps(locked))
+    (project.folder / "check.py").write_text('# /// script\n# dependencies = ["idna"]\n# ///\n')
+    project.write(overrides=[image, {"smoke": "check.py"}])
+    project.run("lock")
+    needs = lockfile.read(project.lock).requirements.values()
+    (of_checks,) = (each.packages for each in needs if "idna" in each.specs)
+    assert [package.version for package in of_checks if package.name == "six"] == ["1.15.0"]

@@ -42,15 +42,24 @@ def trees(tmp_path):
     return Trees(Cache(tmp_path / "cache"), tmp_path)
 
 
-def add_wheel(server):
-    path = server.folder / "dep-1.0-py3-none-any.whl"
+def add_wheel(server, version="1.0"):
+    path, info = server.folder / f"dep-{version}-py3-none-any.whl", f"dep-{version}.dist-info"
     with zipfile.ZipFile(path, "w") as wheel:
-        wheel.writestr(
-            "dep-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: dep\nVersion: 1.0"
-        )
-        wheel.writestr("dep-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
+        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: dep\nVersion: {version}")
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
     server.link("dep", path)
     return path
+
+
+def test_a_preferred_version_is_kept_unless_it_is_ruled_out(server, trees):
+    def resolve(spec, preferred=()):
+        return pypi.resolve(trees.cache, PipNeed("linux-64", "2.28", "3.12", (spec,)), preferred)
+
+    for version in "1.0", "2.0":
+        add_wheel(server, version)
+    old, new = resolve("dep<2"), resolve("dep")
+    assert [package.version for package in old + new] == ["1.0", "2.0"]
+    assert (resolve("dep", old), resolve("dep>1", old)) == (old, new)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pip's files are elsewhere on other systems")
