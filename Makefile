@@ -13,7 +13,7 @@ $(READY): pyproject.toml
 	touch $@
 
 quickstart: $(READY)
-	@echo "Building one real wheel: about 20 minutes on 2 cores, less on more, and 8 GB of disk."
+	@echo "Building one real wheel: about 15 minutes on 2 cores, less on more, and 8 GB of disk."
 	@$(BIN)/tvm-matrix build --only "fork-0.25-llvm-py$$($(BIN)/python -c \
 	  'import sys; print("3.%d" % min(sys.version_info.minor, 13))')"
 
