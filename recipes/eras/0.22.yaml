@@ -60,5 +60,6 @@ bindings:  # a project of its own, which TVM's packaging takes from PyPI at any 
   version_header: include/tvm/ffi/c_api.h  # its pyproject.toml asks git, which a tree has not
   library_folder: tvm_ffi/lib  # TVM is linked before that wheel exists
   packages: [cython, scikit-build-core, setuptools-scm, python-build]  # by conda-forge's names
-  rewrite:  # from numpy 2.6 a scalar has __dlpack__, and would be passed as a tensor
-    '(if hasattr\(arg(?:_class)?, "__dlpack__"\)):': '\1 and not isinstance(arg, Real):'
+  rewrite:  # from numpy 2.6 every scalar, even a string, has __dlpack__, and would be passed as a tensor
+    '(if hasattr\(arg(?:_class)?, "__dlpack__"\)):':
+      '\1 and not (numpy is not None and isinstance(arg, numpy.generic)):'
