@@ -59,6 +59,6 @@ def test_a_wheel_that_miscompiles_a_model_fails_only_that_check(project):
     wheel, *pin = official("0.27.0.post1")
     breakage = {"legalize_ops/nn.py": lambda text: text.replace(b'type="max"', b'type="avg"')}
     broken = rewritten(wheel, project.folder / "broken", breakage)
-    checks = smoke(project, broken, *pin, "--check=onnx-model", status=1)
+    checks = smoke(project, broken, *pin, "--with=numpy<2.6", "--check=onnx-model", status=1)
     assert [name for name, check in checks.items() if check["result"] == "failed"] == ["onnx-model"]
     assert "Mismatched elements" in checks["onnx-model"]["detail"]
