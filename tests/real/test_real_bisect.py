@@ -58,7 +58,7 @@ def project(tmp_path_factory):
     shutil.rmtree(project.tree)
     git(project.folder, "init", "tvm")
     git(project.folder, "init", "tvm-ffi")
-    for release in "0.1.7", "0.1.14":  # 0.1.10 does not compile without Z3
+    for release in "0.1.7", "0.1.14":  # 0.1.10 includes a header that it lacks
         commit(project, f"fork-{release}", files := unpack(release, unpacked))
     last = unpack("0.1.16", unpacked)
     shutil.copy(last / "src/arith/analyzer.cc", files / "src/arith")
