@@ -4,10 +4,10 @@ import ast
 import json
 import re
 import textwrap
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+from orchestrator.base import syntax
 from orchestrator.base.errors import InputError
 from orchestrator.match.names import ROOTS
 
@@ -69,13 +69,12 @@ def _notebook_code(path: Path, content: bytes) -> list[tuple[int, str]]:
 
 def _parse(source: str | bytes) -> ast.Module:
     """Parses Python that may have IPython's lines, such as `!pip`, as Colab's exports do."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(source)
-        except SyntaxError:
-            text = source if isinstance(source, str) else source.decode("utf-8-sig", "replace")
-            text = re.sub(r"(?m)^([ \t]*)%time(?:it)? +(?!-)", r"\1", text.replace("\r\n", "\n"))
-            return ast.parse(textwrap.dedent(_IPYTHON_LINE.sub(r"\1pass", text)))
+    try:
+        return syntax.parse(source)
+    except SyntaxError:
+        text = source if isinstance(source, str) else source.decode("utf-8-sig", "replace")
+        text = re.sub(r"(?m)^([ \t]*)%time(?:it)? +(?!-)", r"\1", text.replace("\r\n", "\n"))
+        return syntax.parse(textwrap.dedent(_IPYTHON_LINE.sub(r"\1pass", text)))
 
 
 class _Reader(ast.NodeVisitor):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from orchestrator.base import syntax
 from orchestrator.matrix import schema as models
 
 # An editor's YAML parser reads 3.12 and ON as a number and a boolean, where this tool reads text.
@@ -30,7 +31,7 @@ def _descriptions(model: type) -> Iterator[tuple[str, str]]:
     """The docstring under each key. Pydantic could read them, but would at every start."""
     for each in reversed(model.__mro__):
         if issubclass(each, models.Section):
-            (definition,) = ast.parse(inspect.getsource(each)).body
+            (definition,) = syntax.parse(inspect.getsource(each)).body
             for pair in pairwise(ast.iter_child_nodes(definition)):
                 match pair:
                     case ast.AnnAssign(ast.Name(key)), ast.Expr(ast.Constant(str(text))):

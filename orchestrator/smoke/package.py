@@ -2,11 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
+
+from orchestrator.base import syntax
 
 # No index supplies these: they are the tree's or absent.
 ROOTS = ("tvm", "tvm_tirx", "topi", "nnvm")
@@ -119,8 +120,7 @@ class Package:
 
 def parse(text: bytes) -> ast.Module | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+        return syntax.parse(text)
     except (SyntaxError, ValueError, RecursionError):
         return None  # it may be for a newer Python than this one
 

@@ -54,6 +54,11 @@ def test_one_package_talks_to_the_engine():
     assert not [node for node in nodes(ast.Attribute, others) if node.attr == "api"]
 
 
+def test_python_is_parsed_only_through_the_function_that_threads_can_share():
+    used = {ast.unparse(node) for node in nodes(ast.Attribute, "base".__ne__)}
+    assert not used & {"ast.parse", "ast.literal_eval", "warnings.catch_warnings"}
+
+
 def test_a_class_name_means_one_thing():
     names = Counter(node.name for node in nodes(ast.ClassDef) if not node.name.startswith("_"))
     assert [name for name, count in names.items() if count > 1] == []

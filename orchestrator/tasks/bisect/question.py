@@ -1,12 +1,12 @@
 """What is asked of each commit: a user's script, or whether TVM has some names."""
 
-import ast
 import json
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.base import syntax
 from orchestrator.base.errors import InputError
 from orchestrator.knowledge.checks import optional_checks
 from orchestrator.match.names import ROOTS
@@ -46,7 +46,7 @@ class Question:
         if int(python.partition(".")[2]) > sys.version_info.minor:  # which may have newer syntax
             return
         try:
-            ast.parse(self.script.content, Path(self.path or "").name)
+            syntax.parse(self.script.content, Path(self.path or "").name)
         except (SyntaxError, ValueError) as error:
             raise InputError(
                 f"{self.path} is not a Python script: {error}.",
