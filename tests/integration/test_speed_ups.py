@@ -28,6 +28,10 @@ SOURCES = {
     "include/odd/common.h": "#pragma once\nconst int kCommon = 7;",
     **{f"src/target/many_{n}.cc": COMMON + f"int many_{n} = kCommon;" for n in range(30)},
     "src/target/sees.cc": '#ifdef BATCH_PRELUDE\nextern "C" int TVMSeen() { return 7; }\n#endif',
+    "include/odd/few.h": "#pragma once\nconst int kFew = 3;",
+    **{f"src/target/few_{n}.cc": f"#include <odd/few.h>\nint few_{n} = kFew;" for n in range(5)},
+    "src/target/many_5_sees.cc": "#ifdef FOLDER_PRELUDE\n"
+    'extern "C" int TVMSeenInFolder() { return kFew; }\n#endif',
     "src/ir/a_clash.cc": 'static int kCommon = 1;\nextern "C" int TVMOwn() { return kCommon; }',
     "src/runtime/level.cc": "#ifndef __OPTIMIZE__\n#error only when optimised\n#endif",
     "extra.cc": 'extern "C" const char* TVMCommit() { return COMMIT; }',
@@ -99,6 +103,10 @@ def test_that_program_runs_in_the_image_too(odd):
 
 def test_its_common_header_is_precompiled_and_a_file_that_clashes_with_it_is_right(installed):
     assert installed("from tvm.base import COMPILER as c; print(c.TVMOwn(), c.TVMSeen())") == "1 7"
+
+
+def test_a_header_that_a_few_files_of_a_large_folder_include_is_precompiled_for_it(installed):
+    assert installed("from tvm.base import COMPILER as c; print(c.TVMSeenInFolder())") == "3"
 
 
 def test_the_output_and_the_record_say_what_was_dropped_and_why(odd):

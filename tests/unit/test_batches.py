@@ -93,11 +93,13 @@ def test_the_culprit_is_the_file_that_the_error_is_in(command):
 
 def test_an_error_of_the_trees_own_is_reached_with_no_other_file_compiled(command):
     members = tuple(command(f"{name}.cc", flags=("c++", "-O2")) for name in "abcdef")
-    batch, broken, dropped = Batch(members, "#include <x.h>"), members[3].source, []
+    batch = Batch(members, "#include <x.h>", folder_prelude="#include <y.h>")
+    broken, dropped = members[3].source, []
     while retreat := batches.retreat(batch, [m.source for m in batch.members].index(broken), "-O2"):
         batch = retreat.parts[0]
         dropped.append(retreat.dropped)
-    assert dropped == ["batching", "the precompiled header", "batching", "-O2 for -O3"]
+    headers = ["its folder's precompiled header", "the precompiled header"]
+    assert dropped == ["batching", *headers, "batching", "-O2 for -O3"]
     assert [(member.source, member.flags) for member in batch.members] == [(broken, ("c++", "-O3"))]
 
 
@@ -115,8 +117,41 @@ def test_the_prelude_has_what_most_files_include_and_leaves_the_runtime_alone(
     cuda = [command(f"src/cuda/f{i}.cc", texts[1], flags, "renamed") for i in range(20)]
     planned = batches.plan([*files, *runtime, *cuda], 5, {"A": "B"}, Savings())
     preludes = {(batch.members[0].target, batch.prelude) for batch in planned if batch.members[1:]}
-    expected = "#ifndef BATCH_PRELUDE\n#define BATCH_PRELUDE\n#define A B\n#include <new/deep.h>\n"
-    assert preludes == {("renamed", expected + "#endif\n"), ("other", "")}
+    expected = "#ifndef BATCH_PRELUDE\n#define BATCH_PRELUDE\n#define A B\n"
+    expected += "#include <new/deep.h>\n#include <new/top.h>\n#endif\n"
+    assert preludes == {("renamed", expected), ("other", "")}
+
+
+def test_a_large_folder_and_several_batches_with_their_own_flags_get_further_headers(
+    command, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(batches, "SOURCE", tmp_path)
+    flags = ("c++", f"-I{tmp_path}/include")
+    for name in "all", "large", "rare", "small", "apart", "alone":
+        command(f"include/{name}.h")
+
+    def files(folder, count, *own):
+        text = f"#include <all.h>\n#include <{folder}.h>\n"
+        return [command(f"src/{folder}/f{i}.cc", text, (*flags, *own)) for i in range(count)]
+
+    rest = [command(f"src/rest/f{i}.cc", "#include <all.h>", flags) for i in range(20)]
+    rare = command("src/large/rare.cc", "#include <rare.h>", flags)
+    commands = [*files("large", 12), rare, *files("small", 4), *rest]
+    commands += [*files("apart", 6, "-fno-rtti"), *files("alone", 4, "-fno-plt")]
+    found = {
+        (
+            batch.members[0].source.parent.name,
+            *(" ".join(re.findall(r"<(\w+)", t)) for t in batch.preludes),
+        )
+        for batch in batches.plan(commands, 5, {}, Savings())
+    }
+    assert found == {
+        ("large", "all", "large"),
+        ("small", "all"),
+        ("rest", "all"),
+        ("apart", "all apart"),
+        ("alone", ""),
+    }
 
 
 def test_lighter_flags_go_to_the_compiler_library_and_never_to_the_runtime(command):
@@ -233,12 +268,16 @@ def test_the_parts_of_a_failed_batch_run_side_by_side_and_the_log_says_what_they
     compiler.chmod(0o755)
     command("clashing.sh", CLASHING)
     members = tuple(command(f"clash{i}.cc", "clash", (str(compiler),)) for i in range(2))
-    Unity(tmp_path, Compilers(tmp_path, 2, {})).compile([Batch(members, "#define A")])
+    Unity(tmp_path, Compilers(tmp_path, 2, {})).compile(
+        [Batch(members, "#define A", folder_prelude="#define B")]
+    )
     log = capsys.readouterr().out
     assert re.findall(r"(?m)^(\w+) .* s of CPU \(job \d+(.*)\)$", log) == [
         ("compiled", ""),
-        ("tried", ", after 1"),
+        ("compiled", ", after 1"),
         ("tried", ", after 2"),
-        *[("compiled", ", after 3")] * 2,
+        ("tried", ", after 3, after 1"),
+        ("tried", ", after 4"),
+        *[("compiled", ", after 5")] * 2,
     ]
-    assert len(estimate([log + "phase compile took 1 s, 1 s of CPU"], 2).critical_path) == 4
+    assert len(estimate([log + "phase compile took 1 s, 1 s of CPU"], 2).critical_path) == 6

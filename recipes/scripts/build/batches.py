@@ -31,6 +31,12 @@ class Batch:
     """The text of the precompiled header that it starts from."""
     flags: tuple[str, ...] = ()
     """What follows the tree's own flags, to save the compiler work."""
+    folder_prelude: str = ""
+    """That of a second one, on top of the first, for the folder that most of its files are in."""
+
+    @property
+    def preludes(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.prelude, self.folder_prelude]))
 
     def part(self, members: Sequence[Command]) -> "Batch":
         return replace(self, members=tuple(members))
@@ -78,9 +84,9 @@ def plan(
     with_prelude = _targets_with_a_prelude(commands, size, savings.unshipped)
     planned: list[Batch] = []
     for files in alike.values():
-        text = ""
-        if macros is not None and files[0].target in with_prelude:
-            text = _prelude_of(files, size, macros)
+        text, of_folders = "", dict[Path, str]()
+        if macros is not None and files[0].target in with_prelude and not _of_runtime(files):
+            text, of_folders = _preludes_of(files, size, macros)
         groups: dict[tuple[tuple[str, ...], str, bool], list[Command]] = defaultdict(list)
         for command in files:
             if _configures_a_header(command.source):
@@ -90,7 +96,7 @@ def plan(
                 groups[flags, _backend_of(command), savings.is_cold(command)].append(command)
         for (flags, _, is_cold), group in groups.items():
             parts = _cut(group, size, MOST_COLD_BYTES if is_cold else MOST_BYTES)
-            planned += (Batch(tuple(part), text, flags) for part in parts)
+            planned += (Batch(tuple(p), text, flags, _for_most(p, of_folders)) for p in parts)
     return planned
 
 
@@ -105,13 +111,30 @@ def _targets_with_a_prelude(
     return {name for name, files in targets.items() if len(files) > size and not _of_runtime(files)}
 
 
-def _prelude_of(files: Sequence[Command], size: int, macros: Mapping[str, str]) -> str:
-    """A few files with flags of their own get the macros alone."""
-    if _of_runtime(files):
-        return ""
+def _preludes_of(
+    files: Sequence[Command], size: int, macros: Mapping[str, str]
+) -> tuple[str, dict[Path, str]]:
+    """The prelude of them all, and one for each large folder. One batch gets the macros alone."""
     counted = [command for command in files if not _backend_of(command)]
-    headers = prelude.common_headers(counted, SOURCE) if len(counted) > size else []
-    return prelude.text_of(macros, headers)
+    if not counted or len(list(_cut(counted, size, MOST_BYTES))) == 1:
+        return prelude.text_of(macros, []), {}
+    common = prelude.common_headers(counted, SOURCE)
+    top = Path(os.path.commonpath([command.source.parent for command in counted]))
+    folders: dict[Path, list[Command]] = defaultdict(list)
+    for command in counted:
+        folders[top / command.source.relative_to(top).parts[0]].append(command)
+    texts = {}
+    for folder, inside in folders.items():
+        if len(inside) > size and (more := prelude.further_headers(inside, SOURCE, common)):
+            texts[folder] = prelude.text_of({}, more, "FOLDER")
+    return prelude.text_of(macros, common), texts
+
+
+def _for_most(files: Sequence[Command], of_folders: Mapping[Path, str]) -> str:
+    for folder, text in of_folders.items():
+        if sum(folder in command.source.parents for command in files) > len(files) / 2:
+            return text
+    return ""
 
 
 def _of_runtime(files: Sequence[Command]) -> bool:
@@ -180,6 +203,8 @@ def retreat(batch: Batch, at: int | None, level: str) -> Retreat | None:
     `at` is the culprit, and `level` the optimisation flag that stands in for CMake's.
     """
     members = batch.members
+    if batch.folder_prelude and not at:
+        return Retreat([replace(batch, folder_prelude="")], "its folder's precompiled header")
     if batch.prelude and not at:  # no other file came before the error
         return Retreat([Batch(members)], "the precompiled header")
     if len(members) > 1:

@@ -11,26 +11,33 @@ from objects import Command
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)', re.MULTILINE)
 SHARE = 0.4  # of the files. A header that fewer need would slow all the others' batches
+FOLDER_SHARE = 0.1  # of a folder's files, which is about one in each of its batches
 
 
-def text_of(macros: Mapping[str, str], headers: Sequence[str]) -> str:
+def text_of(macros: Mapping[str, str], headers: Sequence[str], name: str = "BATCH") -> str:
     lines = [f"#define {name} {value}" for name, value in macros.items()]
     lines += [f"#include <{name}>" for name in headers]
-    return "\n".join(["#ifndef BATCH_PRELUDE", "#define BATCH_PRELUDE", *lines, "#endif", ""])
+    return "\n".join([f"#ifndef {name}_PRELUDE", f"#define {name}_PRELUDE", *lines, "#endif", ""])
 
 
-def common_headers(commands: Sequence[Command], tree: Path) -> list[str]:
+def common_headers(commands: Sequence[Command], tree: Path, share: float = SHARE) -> list[str]:
     """Those of files that are compiled alike, by their public names."""
     roots = _include_folders(commands[0], tree)
     reached: Counter[str] = Counter()
     names: dict[str, str] = {}
     for source in (str(command.source) for command in commands):
-        reached.update(_reached_from(source, roots))
-        # One that a source file includes by its public name is known to stand alone.
-        for name, header in _included_by(source, roots).items():
-            if any(header == f"{root}/{name}" for root in roots):
-                names[header] = name
-    return sorted(names[each] for each in names if reached[each] >= SHARE * len(commands))
+        reached.update(headers := _reached_from(source, roots))
+        # One that the tree's private code includes by its public name is known to stand alone.
+        for file in source, *(each for each in headers if not each.startswith(roots)):
+            for name, header in _included_by(file, roots).items():
+                if any(header == f"{root}/{name}" for root in roots):
+                    names[header] = name
+    return sorted(names[each] for each in names if reached[each] >= share * len(commands))
+
+
+def further_headers(commands: Sequence[Command], tree: Path, common: Sequence[str]) -> list[str]:
+    """Those that one folder's files need beside the `common` ones."""
+    return [name for name in common_headers(commands, tree, FOLDER_SHARE) if name not in common]
 
 
 def _include_folders(command: Command, tree: Path) -> tuple[str, ...]:
