@@ -85,6 +85,26 @@ def test_a_module_that_the_wheel_or_its_image_breaks_fails(tmp_path, text, words
     assert "tvm.a (" in last and words in last
 
 
+def test_a_broken_module_that_another_imports_first_is_run_only_twice(tmp_path):
+    slow = f"open({str(tmp_path / 'runs')!r}, 'a').write('.')\nraise ValueError('broken')"
+    files = {"a.py": "", "b.py": "import tvm.c", "c/__init__.py": slow, "c/d.py": "", "e.py": ""}
+    files = {f"site/tvm/{name}": text for name, text in files.items()}
+    assert run(tmp_path, "imports.py", files) == (
+        0,
+        "3 modules import; 2 broken in the tree",
+        dict.fromkeys(["tvm.b", "tvm.c"], "ValueError: broken"),
+    )
+    assert (tmp_path / "runs").read_text() == ".."
+
+
+def test_a_module_that_fails_only_after_another_is_not_blamed(tmp_path):
+    clashes = "import sys\nassert 'tvm.a' not in sys.modules, 'registered twice'"
+    files = {"a.py": "", "b.py": "import tvm.a, tvm.c", "c.py": clashes}
+    files = {f"site/tvm/{name}": text for name, text in files.items()}
+    gaps = run(tmp_path, "imports.py", files)[2]
+    assert gaps == {"tvm.b": "AssertionError: registered twice"}
+
+
 def with_command(code):
     return {
         "site/tvm-1.dist-info/entry_points.txt": "[console_scripts]\ntvmc = tvm.driver:main",

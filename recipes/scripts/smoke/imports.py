@@ -51,28 +51,37 @@ def try_all(names: List[str]) -> Dict[str, str]:
     """The error of each name, or "". The members of a package that fails are not tried."""
     errors: Dict[str, str] = {}
     while names:
-        for name, error in _in_a_child(names, [name for name in errors if errors[name]]):
-            errors[name] = error
-            names = _after(names, error)
+        for name, error, is_sure in _in_a_child(names, [name for name in errors if errors[name]]):
+            found = {name: error} if is_sure else _by_its_cause(name, error, names)
+            errors.update(found)
+            names = _without(names, found)
     return errors
 
 
-def _in_a_child(names: List[str], failed: List[str]) -> Iterator[Tuple[str, str]]:
-    """Tries at least the first name.
+def _by_its_cause(name: str, error: str, names: List[str]) -> Dict[str, str]:
+    """Tries alone a later module that the error came through. If that fails, it explains both."""
+    later = [each for each in names if each != name and _came_through(error, each)]
+    for cause, its_error, _ in list(_in_a_child(later[:1], [])) if later else []:
+        if its_error:
+            return {name: error, cause: its_error}
+    return {}
 
-    It stops short of a later one that fails or crashes, as the imports before it may be the cause.
+
+def _in_a_child(names: List[str], failed: List[str]) -> Iterator[Tuple[str, str, bool]]:
+    """Tries at least the first name. Yields each with its error, and whether that is sure.
+
+    It ends at a later one that fails or crashes, as the imports before it may be the cause.
     """
     reader, writer = Pipe(duplex=False)
     child = os.fork()
     if not child:
-        first = names[0]
-        while names:
+        first, is_sure = names[0], True
+        while names and is_sure:
             error = error_of(names[0])
-            if error and names[0] != first and not _is_explained(error, failed):
-                break
-            writer.send((names[0], error))
+            is_sure = not error or names[0] == first or _is_explained(error, failed)
+            writer.send((names[0], error, is_sure))
             failed += [names[0]] if error else []
-            names = _after(names, error)
+            names = _without(names, {names[0]: error})
         os._exit(0)
     writer.close()
     answers = 0
@@ -82,20 +91,25 @@ def _in_a_child(names: List[str], failed: List[str]) -> Iterator[Tuple[str, str]
             answers += 1
     status = os.waitpid(child, 0)[1]
     if not answers and os.WIFSIGNALED(status):
-        yield names[0], f"crashed with {signal.Signals(os.WTERMSIG(status)).name}"
+        yield names[0], f"crashed with {signal.Signals(os.WTERMSIG(status)).name}", True
     elif not answers:
-        yield names[0], "it ends the process"
+        yield names[0], "it ends the process", True
 
 
 def _is_explained(error: str, failed: List[str]) -> bool:
     """By what is absent, or by a module that has failed already."""
-    paths = [name.replace(".", "/") for name in failed]
-    is_repeat = any(f"/{path}.py" in error or f"/{path}/__init__.py" in error for path in paths)
+    is_repeat = any(_came_through(error, name) for name in failed)
     return is_repeat or is_left_out(error) or bool(absent_package(error))
 
 
-def _after(names: List[str], error: str) -> List[str]:
-    return [name for name in names[1:] if not (error and name.startswith(f"{names[0]}."))]
+def _came_through(error: str, name: str) -> bool:
+    path = name.replace(".", "/")
+    return f"/{path}.py" in error or f"/{path}/__init__.py" in error
+
+
+def _without(names: List[str], errors: Dict[str, str]) -> List[str]:
+    failed = tuple(f"{name}." for name in errors if errors[name])
+    return [name for name in names if name not in errors and not name.startswith(failed)]
 
 
 def main() -> None:
