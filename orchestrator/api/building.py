@@ -14,7 +14,7 @@ from orchestrator.matrix.arguments import Axes
 from orchestrator.plan.fanout import work_of
 from orchestrator.plan.planner import Planned
 from orchestrator.run import cells
-from orchestrator.run.cells import Outcome
+from orchestrator.run.outcomes import Outcome
 from orchestrator.run.status import Statuses
 from orchestrator.run.unsaved import open_workspace
 from orchestrator.store.store import Store

@@ -5,11 +5,10 @@ import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from orchestrator.base import http
 from orchestrator.base.errors import InputError, TransientError
-from orchestrator.base.files import Cache, replacing
+from orchestrator.base.files import Cache, local_path, replacing
 from orchestrator.base.model import sha256_of
 from orchestrator.base.retries import retrying
 
@@ -50,7 +49,7 @@ def _chunks(url: str) -> Iterator[bytes]:
         with http.request("GET", url) as response:
             yield from response.iter_content(http.CHUNK)
         return
-    local = Path(url2pathname(urlsplit(url).path))
+    local = local_path(urlsplit(url).path)
     if not local.is_file():
         raise InputError(f"There is no file at {url}.", "Check the address.")
     log.debug("read %s", local)

@@ -125,3 +125,10 @@ class Cache:
     def exclusive(self, name: str) -> FileLock:
         """A lock that keeps other threads and processes from doing the same work meanwhile."""
         return FileLock(self.folder(LOCKS) / name)
+
+
+def local_path(url_path: str) -> Path:
+    """The file that the path of a file:// URL names."""
+    from urllib.request import url2pathname  # which brings in HTTP and TLS
+
+    return Path(url2pathname(url_path))

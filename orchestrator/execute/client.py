@@ -1,6 +1,5 @@
 """Connects to the engine, and turns its failures into errors that a user can act on."""
 
-import http.client
 import shutil
 import sys
 import threading
@@ -14,7 +13,7 @@ from orchestrator.base.errors import Error, HostError, raise_if_disk_full
 from orchestrator.base.lazy import requests, urllib3
 from orchestrator.execute import owners
 from orchestrator.execute.connection import connect, is_surely_local
-from orchestrator.execute.lazy import docker, paramiko
+from orchestrator.execute.lazy import docker, http, paramiko
 from orchestrator.knowledge.system import platform_of, system
 
 TIMEOUT = 1800  # seconds of silence; committing a large layer takes minutes on a slow disk

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 from orchestrator.base.lazy import Lazy
 
-__all__ = ["docker", "paramiko"]
+__all__ = ["docker", "http", "paramiko"]
 
 if TYPE_CHECKING:
+    import http.client
+
     import docker.auth
     import docker.utils.json_stream
     import paramiko
 else:
-    docker, paramiko = Lazy("docker"), Lazy("paramiko")
+    docker, http, paramiko = Lazy("docker"), Lazy("http.client"), Lazy("paramiko")

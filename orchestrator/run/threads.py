@@ -6,7 +6,6 @@ from typing import Any, cast
 
 from orchestrator.base.errors import Error, HostError, attempt
 from orchestrator.plan.graph import Lane, Node, SmokeStep
-from orchestrator.run import steps
 from orchestrator.run.scheduler import Outputs
 from orchestrator.run.worker import Worker
 
@@ -40,9 +39,13 @@ class Threads:
         return node.needs
 
     def recall(self, node: Node) -> Any:
+        from orchestrator.run import steps
+
         return steps.recall(node, self._worker)
 
     def perform(self, node: Node, outputs: Outputs) -> Any:
+        from orchestrator.run import steps
+
         return steps.perform(node, self._worker, outputs)
 
     def stop(self) -> None:

@@ -1,20 +1,22 @@
-"""What a machine has at hand to do a node's work."""
+"""What a machine has at hand to do a node's work. Its tools are imported on first use."""
 
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator import execute
 from orchestrator.base.files import Cache
 from orchestrator.base.progress import Progress
-from orchestrator.execute import Engine, StepRunner, Surroundings
+from orchestrator.execute import Engine
 from orchestrator.lock.file import LockedSource
 from orchestrator.lock.trees import Trees
 from orchestrator.matrix.cells import Matrix
 from orchestrator.plan.graph import SmokeStep
-from orchestrator.publish.publisher import Publisher
-from orchestrator.run.sharing import sharing
 from orchestrator.store.store import Store
+
+if TYPE_CHECKING:
+    from orchestrator.publish.publisher import Publisher
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Worker:
     store: Store
     trees: Trees
     jobs: int | None = None
-    surroundings: Surroundings | None = None
+    surroundings: "execute.Surroundings | None" = None
     shares_objects: bool = False
     """Whether compiled objects are looked for in the store, and put there."""
     other_store: str | None = None
@@ -47,13 +49,17 @@ class Worker:
         return replace(self, shares_objects=True, other_store=None if is_matrix_store else url)
 
     @property
-    def runner(self) -> StepRunner:
+    def runner(self) -> "execute.StepRunner":
+        from orchestrator.run.sharing import sharing
+
         trade = partial(sharing, self.store, self.other_store, self.progress)
         parts = self.engine, self.cache, self.progress, self.jobs, self.surroundings
-        return StepRunner(*parts, trade if self.shares_objects else None)
+        return execute.StepRunner(*parts, trade if self.shares_objects else None)
 
     @property
-    def publisher(self) -> Publisher:
+    def publisher(self) -> "Publisher":
+        from orchestrator.publish.publisher import Publisher
+
         return Publisher(self.engine, self.cache, self.progress, self.store)
 
     def tree(self, source: LockedSource | None) -> Path:

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator import execute
 from orchestrator.base.errors import Error, InputError
@@ -16,10 +17,12 @@ from orchestrator.matrix.cells import Matrix
 from orchestrator.matrix.read import read
 from orchestrator.matrix.schema import UPSTREAM, Options
 from orchestrator.plan.planner import Planned, Planner
-from orchestrator.run.cluster import Cluster
 from orchestrator.run.threads import Threads
 from orchestrator.run.worker import Worker
 from orchestrator.store.store import CATALOGUE, Store, open_store
+
+if TYPE_CHECKING:
+    from orchestrator.run.cluster import Cluster
 
 DEFAULT_MATRIX = Path("matrix.yaml")
 
@@ -52,9 +55,13 @@ class Workspace:
         parts = self.engine, self.cache, self.progress, self.store, self.trees
         return Worker(*parts, jobs).sharing_as(self.matrix)
 
-    def pool(self, worker: Worker, scheduler: str | None) -> Threads | Cluster:
+    def pool(self, worker: Worker, scheduler: str | None) -> "Threads | Cluster":
         """The cluster whose scheduler has that address, or else this machine."""
-        return Cluster(scheduler, self.store_location, worker) if scheduler else Threads(worker)
+        if not scheduler:
+            return Threads(worker)
+        from orchestrator.run.cluster import Cluster
+
+        return Cluster(scheduler, self.store_location, worker)
 
     @cached_property
     def planner(self) -> Planner:
@@ -88,12 +95,15 @@ class Workspace:
             if cell.tvm in known or sources[cell.tvm].git != UPSTREAM or not early.plan(cell).skip
         }
         wanted = [cell for cell in self.cells if cell.tvm in needed]
-        locker = Locker(self.matrix, self.trees, partial(execute.pin, self.engine), self.progress)
+        locker = Locker(self.matrix, self.trees, self._pin, self.progress)
         errors = locker.ensure(
             wanted, update_sources=update_sources, update_packages=update_packages, frozen=frozen
         )
         planner = Planner(self.matrix, locker.lock)
         return [planner.plan(cell) for cell in self.cells], errors
+
+    def _pin(self, image: str, pull: bool) -> str:
+        return execute.pin(self.engine, image, pull)
 
     def refuse_skipped(self, planned: Sequence[Planned]) -> None:
         """Fail for a skipped cell that was named in full. A glob may pass over one."""

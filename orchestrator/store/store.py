@@ -9,11 +9,10 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import url2pathname
 
 from orchestrator.base import templates
 from orchestrator.base.errors import Error, InputError
-from orchestrator.base.files import Cache, staged
+from orchestrator.base.files import Cache, local_path, staged
 from orchestrator.base.model import DamagedError, M, dump, load, sha256_of
 from orchestrator.plan.graph import WheelStep
 from orchestrator.storage.folder import FolderStorage
@@ -37,7 +36,7 @@ def open_store(location: str, public_url: str | None = None) -> "Store":
         case "http" | "https":
             return Store(HttpStorage(location, CATALOGUE), public_url)
         case "file":
-            folder = Path(url2pathname(rest.removeprefix("localhost")))
+            folder = local_path(rest.removeprefix("localhost"))
             return Store(FolderStorage(folder), public_url)
     raise InputError(
         f"{location} is not a kind of store.", "Name a folder, s3://bucket/prefix or an https URL."

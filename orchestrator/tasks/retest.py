@@ -6,7 +6,7 @@ from orchestrator.base.errors import Error, HostError, as_error
 from orchestrator.base.lists import grouped
 from orchestrator.plan.checks import OF_FEATURES
 from orchestrator.run.again import run_again, smoke_of
-from orchestrator.run.cells import Outcome
+from orchestrator.run.outcomes import Outcome
 from orchestrator.run.worker import Worker
 from orchestrator.store import channels, leases
 from orchestrator.store.model import Entry, Run

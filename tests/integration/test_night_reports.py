@@ -18,7 +18,7 @@ from orchestrator.lock.trees import Trees
 from orchestrator.matrix.read import read
 from orchestrator.matrix.schema import Source
 from orchestrator.plan.planner import Planner
-from orchestrator.run.cells import outcome_of
+from orchestrator.run.outcomes import outcome_of
 from orchestrator.run.worker import Worker
 from orchestrator.site import derived
 from orchestrator.smoke.model import Check, Gap

@@ -2,7 +2,7 @@
 
 import pytest
 
-from orchestrator.run.cells import _may_be_ours
+from orchestrator.run.pending import _may_be_ours
 from orchestrator.smoke.model import Check
 
 

@@ -11,7 +11,7 @@ from orchestrator.base import lazy as base_lazy
 from orchestrator.cli import COMMANDS, app
 from orchestrator.execute import lazy as engine_lazy
 
-SLOW = {*base_lazy.__all__, *engine_lazy.__all__, "distributed"}
+SLOW = {*base_lazy.__all__, *engine_lazy.__all__, "distributed"} - {"http"}
 
 
 def modules_after(code, *arguments):
@@ -36,6 +36,13 @@ def test_a_command_imports_no_other():
     loaded = modules_of("build", "--help")
     assert {name for name in COMMANDS if f"orchestrator.cli.{name}" in loaded} == {"build"}
     assert not loaded & {"orchestrator.tasks", "orchestrator.match", "orchestrator.doctor"}
+
+
+def test_build_imports_what_builds_only_once_it_has_a_cell_to_build():
+    loaded = modules_of("build", "--help")
+    ours = ["execute.steps", "execute.environments", "publish", "run.steps", "run.cluster"]
+    assert "orchestrator.run.cells" in loaded
+    assert not loaded & {"ssl", *(f"orchestrator.{name}" for name in ours)}
 
 
 def test_no_slow_library_is_imported_until_it_is_used():

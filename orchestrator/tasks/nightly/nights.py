@@ -11,7 +11,7 @@ from orchestrator.lock.trees import Trees
 from orchestrator.matrix.cells import Cell, Matrix
 from orchestrator.plan.model import Slot
 from orchestrator.plan.planner import Planned
-from orchestrator.run.cells import Outcome, outcome_of
+from orchestrator.run.outcomes import Outcome, outcome_of
 from orchestrator.run.worker import Worker
 from orchestrator.smoke.model import Gap
 from orchestrator.store.model import Entry, now

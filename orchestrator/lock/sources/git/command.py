@@ -6,9 +6,9 @@ import shlex
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from orchestrator.base.errors import HostError, conceal, raise_if_disk_full
+from orchestrator.base.files import local_path
 from orchestrator.matrix.schema import is_folder, is_local
 
 log = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def git_dir_at(address: str) -> Path | None:
     """Find the git folder of a repository on this machine; never that of one around it."""
     if not is_local(address):
         return None
-    folder = Path(address if is_folder(address) else url2pathname(urlsplit(address).path))
+    folder = Path(address) if is_folder(address) else local_path(urlsplit(address).path)
     if (folder / ".git").exists():
         return folder / ".git"
     return folder if (folder / "HEAD").is_file() else None
