@@ -26,11 +26,11 @@ LOST_IN_A_BATCH = {
 SOURCES = {
     **LOST_IN_A_BATCH,
     "include/odd/common.h": "#pragma once\nconst int kCommon = 7;",
-    **{f"src/target/many_{n}.cc": COMMON + f"int many_{n} = kCommon;" for n in range(30)},
+    **{f"src/target/many_{n}.cc": COMMON + f"int many_{n} = kCommon;" for n in range(85)},
     "src/target/sees.cc": '#ifdef BATCH_PRELUDE\nextern "C" int TVMSeen() { return 7; }\n#endif',
-    "include/odd/few.h": "#pragma once\nconst int kFew = 3;",
-    **{f"src/target/few_{n}.cc": f"#include <odd/few.h>\nint few_{n} = kFew;" for n in range(5)},
-    "src/target/many_5_sees.cc": "#ifdef FOLDER_PRELUDE\n"
+    "include/odd/few.h": "#pragma once\n#define FEW\nconst int kFew = 3;",
+    **{f"src/target/few_{n}.cc": f"#include <odd/few.h>\nint few_{n} = kFew;" for n in range(15)},
+    "src/target/zz_sees.cc": "#ifdef FEW\n"
     'extern "C" int TVMSeenInFolder() { return kFew; }\n#endif',
     "src/ir/a_clash.cc": 'static int kCommon = 1;\nextern "C" int TVMOwn() { return kCommon; }',
     "src/runtime/level.cc": "#ifndef __OPTIMIZE__\n#error only when optimised\n#endif",

@@ -93,7 +93,7 @@ def test_the_culprit_is_the_file_that_the_error_is_in(command):
 
 def test_an_error_of_the_trees_own_is_reached_with_no_other_file_compiled(command):
     members = tuple(command(f"{name}.cc", flags=("c++", "-O2")) for name in "abcdef")
-    batch = Batch(members, "#include <x.h>", folder_prelude="#include <y.h>")
+    batch = Batch(members, "#include <x.h>\n#include <y.h>", common_prelude="#include <x.h>")
     broken, dropped = members[3].source, []
     while retreat := batches.retreat(batch, [m.source for m in batch.members].index(broken), "-O2"):
         batch = retreat.parts[0]
@@ -134,23 +134,20 @@ def test_a_large_folder_and_several_batches_with_their_own_flags_get_further_hea
         text = f"#include <all.h>\n#include <{folder}.h>\n"
         return [command(f"src/{folder}/f{i}.cc", text, (*flags, *own)) for i in range(count)]
 
-    rest = [command(f"src/rest/f{i}.cc", "#include <all.h>", flags) for i in range(20)]
+    rest = [command(f"src/rest/f{i}.cc", "#include <all.h>", flags) for i in range(30)]
     rare = command("src/large/rare.cc", "#include <rare.h>", flags)
-    commands = [*files("large", 12), rare, *files("small", 4), *rest]
+    commands = [*files("large", 21), rare, *files("small", 10), *rest]
     commands += [*files("apart", 6, "-fno-rtti"), *files("alone", 4, "-fno-plt")]
     found = {
-        (
-            batch.members[0].source.parent.name,
-            *(" ".join(re.findall(r"<(\w+)", t)) for t in batch.preludes),
-        )
+        (batch.members[0].source.parent.name, *re.findall(r"<(\w+)", batch.prelude))
         for batch in batches.plan(commands, 5, {}, Savings())
     }
     assert found == {
         ("large", "all", "large"),
         ("small", "all"),
         ("rest", "all"),
-        ("apart", "all apart"),
-        ("alone", ""),
+        ("apart", "all", "apart"),
+        ("alone",),
     }
 
 
@@ -268,16 +265,12 @@ def test_the_parts_of_a_failed_batch_run_side_by_side_and_the_log_says_what_they
     compiler.chmod(0o755)
     command("clashing.sh", CLASHING)
     members = tuple(command(f"clash{i}.cc", "clash", (str(compiler),)) for i in range(2))
-    Unity(tmp_path, Compilers(tmp_path, 2, {})).compile(
-        [Batch(members, "#define A", folder_prelude="#define B")]
-    )
+    Unity(tmp_path, Compilers(tmp_path, 2, {})).compile([Batch(members, "#define A")])
     log = capsys.readouterr().out
     assert re.findall(r"(?m)^(\w+) .* s of CPU \(job \d+(.*)\)$", log) == [
         ("compiled", ""),
-        ("compiled", ", after 1"),
+        ("tried", ", after 1"),
         ("tried", ", after 2"),
-        ("tried", ", after 3, after 1"),
-        ("tried", ", after 4"),
-        *[("compiled", ", after 5")] * 2,
+        *[("compiled", ", after 3")] * 2,
     ]
-    assert len(estimate([log + "phase compile took 1 s, 1 s of CPU"], 2).critical_path) == 6
+    assert len(estimate([log + "phase compile took 1 s, 1 s of CPU"], 2).critical_path) == 4

@@ -22,6 +22,7 @@ CMAKES_LEVEL = "-O3"
 # Of source in a batch. With many cores, the longest batch is the whole wait.
 MOST_BYTES = 250_000
 MOST_COLD_BYTES = 300_000
+LARGE_FOLDER = 4  # full batches. Fewer save less than a prelude of their own takes to compile
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,8 @@ class Batch:
     """The text of the precompiled header that it starts from."""
     flags: tuple[str, ...] = ()
     """What follows the tree's own flags, to save the compiler work."""
-    folder_prelude: str = ""
-    """That of a second one, on top of the first, for the folder that most of its files are in."""
-
-    @property
-    def preludes(self) -> tuple[str, ...]:
-        return tuple(filter(None, [self.prelude, self.folder_prelude]))
+    common_prelude: str = ""
+    """The one to go back to, if its prelude is the longer one of a folder."""
 
     def part(self, members: Sequence[Command]) -> "Batch":
         return replace(self, members=tuple(members))
@@ -95,8 +92,9 @@ def plan(
                 flags = savings.flags_for(command, bool(text))
                 groups[flags, _backend_of(command), savings.is_cold(command)].append(command)
         for (flags, _, is_cold), group in groups.items():
-            parts = _cut(group, size, MOST_COLD_BYTES if is_cold else MOST_BYTES)
-            planned += (Batch(tuple(p), text, flags, _for_most(p, of_folders)) for p in parts)
+            for part in _cut(group, size, MOST_COLD_BYTES if is_cold else MOST_BYTES):
+                longer = _for_most(part, of_folders)
+                planned.append(Batch(tuple(part), longer or text, flags, longer and text))
     return planned
 
 
@@ -123,10 +121,12 @@ def _preludes_of(
     folders: dict[Path, list[Command]] = defaultdict(list)
     for command in counted:
         folders[top / command.source.relative_to(top).parts[0]].append(command)
+    # Each stands alone. clang 19 loses macros when it precompiles one header on top of another.
     texts = {}
     for folder, inside in folders.items():
-        if len(inside) > size and (more := prelude.further_headers(inside, SOURCE, common)):
-            texts[folder] = prelude.text_of({}, more, "FOLDER")
+        if len(inside) > LARGE_FOLDER * size:
+            if more := prelude.further_headers(inside, SOURCE, common):
+                texts[folder] = prelude.text_of(macros, [*common, *more])
     return prelude.text_of(macros, common), texts
 
 
@@ -203,8 +203,9 @@ def retreat(batch: Batch, at: int | None, level: str) -> Retreat | None:
     `at` is the culprit, and `level` the optimisation flag that stands in for CMake's.
     """
     members = batch.members
-    if batch.folder_prelude and not at:
-        return Retreat([replace(batch, folder_prelude="")], "its folder's precompiled header")
+    if batch.common_prelude and not at:
+        shorter = Batch(members, batch.common_prelude, batch.flags)
+        return Retreat([shorter], "its folder's precompiled header")
     if batch.prelude and not at:  # no other file came before the error
         return Retreat([Batch(members)], "the precompiled header")
     if len(members) > 1:

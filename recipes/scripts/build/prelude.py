@@ -14,10 +14,10 @@ SHARE = 0.4  # of the files. A header that fewer need would slow all the others'
 FOLDER_SHARE = 0.1  # of a folder's files, which is about one in each of its batches
 
 
-def text_of(macros: Mapping[str, str], headers: Sequence[str], name: str = "BATCH") -> str:
+def text_of(macros: Mapping[str, str], headers: Sequence[str]) -> str:
     lines = [f"#define {name} {value}" for name, value in macros.items()]
     lines += [f"#include <{name}>" for name in headers]
-    return "\n".join([f"#ifndef {name}_PRELUDE", f"#define {name}_PRELUDE", *lines, "#endif", ""])
+    return "\n".join(["#ifndef BATCH_PRELUDE", "#define BATCH_PRELUDE", *lines, "#endif", ""])
 
 
 def common_headers(commands: Sequence[Command], tree: Path, share: float = SHARE) -> list[str]:

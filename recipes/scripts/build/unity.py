@@ -45,7 +45,7 @@ class Unity:
         self._keys: dict[Batch, str | None] = {}
         self._failed_before: dict[Batch, Job] = {}
         self._precompiled: dict[Path, Job] = {}
-        self._precompiling: dict[Path, threading.Lock] = {}
+        self._precompiling: dict[Path | None, threading.Lock] = {}
         self._empty: dict[str, bytes] = {}
         self._choosing = threading.Lock()
         self._writing = threading.Lock()
@@ -91,8 +91,7 @@ class Unity:
             # Machines that share a cache pick at random, so that few batches are compiled twice.
             batch = random.choice(ready) if PEERS.exists() else ready[0]
             pending.remove(batch)
-            for header in _headers_of(batch):
-                self._precompiling.setdefault(header, threading.Lock())
+            self._precompiling.setdefault(_header_of(batch), threading.Lock())
         parts = self._from_cache(batch)
         if parts is None:
             parts = self._compile(batch)
@@ -101,8 +100,8 @@ class Unity:
         return batch, parts
 
     def _would_wait(self, batch: Batch) -> bool:
-        headers = _headers_of(batch)
-        return any(each in self._precompiling and each not in self._precompiled for each in headers)
+        header = _header_of(batch)
+        return bool(header) and header in self._precompiling and header not in self._precompiled
 
     def _not_cached(self, planned: Sequence[Batch], pool: ThreadPoolExecutor) -> list[Batch]:
         """Cached batches are placed first, so that the estimate counts only real work."""
@@ -119,8 +118,9 @@ class Unity:
         first = batch.members[0]
         if len(batch.members) == 1 and not batch.prelude:
             return replace(first, flags=(*first.flags, *batch.flags))
-        text = "".join(f'#include "{self._written(each, ".h")}"\n' for each in batch.preludes)
-        text += batches.text_of(batch)
+        text = batches.text_of(batch)
+        if batch.prelude:
+            text = f'#include "{self._written(batch.prelude, ".h")}"\n{text}'
         return Command((*_quietly(first), *batch.flags), self._written(text, ".cc"), first.output)
 
     def _written(self, text: str, suffix: str) -> Path:
@@ -177,25 +177,21 @@ class Unity:
 
     def _run(self, batch: Batch, command: Command) -> Job:
         after = [self._failed_before[batch]] if batch in self._failed_before else []
-        made: list[Job] = []
-        flags: tuple[str, ...] = ()
-        for header, text in _headers_of(batch).items():
-            made = [self._precompile(batch.members[0], header, text, flags, made)]
-            if made[0].status:
-                return made[0]
-            flags = "-include-pch", str(header)
-        command = replace(command, flags=(*command.flags, *flags))
-        return self._compilers.run(command, name_of(batch), [*after, *made])
+        if header := _header_of(batch):
+            made = self._precompile(batch, header)
+            if made.status:
+                return made
+            after.append(made)
+            command = replace(command, flags=(*command.flags, "-include-pch", str(header)))
+        return self._compilers.run(command, name_of(batch), after)
 
-    def _precompile(
-        self, like: Command, header: Path, text: str, on_top: Sequence[str], after: Sequence[Job]
-    ) -> Job:
+    def _precompile(self, batch: Batch, header: Path) -> Job:
         with self._precompiling[header]:
             if header not in self._precompiled:
-                flags = *_quietly(like), *on_top, "-fpch-instantiate-templates", "-xc++-header"
-                command = Command(flags, self._written(text, ".h"), header)
-                name = f"a {'further ' if on_top else ''}header for {like.target}"
-                self._precompiled[header] = self._compilers.run(command, name, after)
+                flags = *_quietly(batch.members[0]), "-fpch-instantiate-templates", "-xc++-header"
+                command = Command(flags, self._written(batch.prelude, ".h"), header)
+                name = f"a header for {batch.members[0].target}"
+                self._precompiled[header] = self._compilers.run(command, name)
             return self._precompiled[header]
 
     def _place(self, batch: Batch, content: bytes) -> None:
@@ -220,13 +216,12 @@ def name_of(batch: Batch) -> str:
     return str(first).removeprefix(f"{SOURCE}/") + (f" and {more} more" if more else "")
 
 
-def _headers_of(batch: Batch) -> dict[Path, str]:
-    """Its preludes in order, by where each is precompiled. Hot and cold batches share them."""
-    headers, digest = {}, hashlib.sha256("\0".join(batch.members[0].flags).encode())
-    for text in batch.preludes:
-        digest.update(text.encode())
-        headers[FOLDER / f"{digest.hexdigest()[:16]}.pch"] = text
-    return headers
+def _header_of(batch: Batch) -> Path | None:
+    """Where its prelude is precompiled. Hot and cold batches share one."""
+    if not batch.prelude:
+        return None
+    text = "\0".join([batch.prelude, *batch.members[0].flags])
+    return FOLDER / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.pch"
 
 
 def _quietly(command: Command) -> tuple[str, ...]:
