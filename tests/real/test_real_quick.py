@@ -40,8 +40,13 @@ def test_what_the_fork_itself_breaks_is_a_known_gap(cell):
     assert "tvm.s_tir.tensor_intrin" in {gap["name"] for gap in cell["gaps"]}
 
 
-def test_the_precompiled_header_fits_it(cell):
-    assert {dropped["what"] for dropped in cell["dropped"]} <= {"batching"}
+def test_the_precompiled_headers_fit_all_but_one_batch(cell):
+    """That file says `ExprVisitor` for TIR's class, and its folder's header declares Relax's."""
+    assert [
+        (dropped["what"], dropped["where"].split()[0])
+        for dropped in cell["dropped"]
+        if dropped["what"] != "batching"
+    ] == [("its folder's precompiled header", "src/relax/analysis/layout_transformation.cc")]
 
 
 def test_its_extras_are_declared(cell):
